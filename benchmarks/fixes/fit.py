@@ -15,8 +15,8 @@ from benchmarks.fixes.launches import FOR_FITTING, load_launch
 from benchmarks.fixes.score import GONE_ONCE_FIXED, PAYS, read_steps, score_estimates
 from ncuinsight.fixes import debug_build, gains_of, local_memory
 from ncuinsight.fixes.gains import size
-from ncuinsight.fixes.ranges import LEAST_SPREAD, doubt_of
-from ncuinsight.fixes.registry import COUNTED, FIXES, OCCUPANCY
+from ncuinsight.fixes.ranges import LEAST_ABOVE, LEAST_BELOW, doubt_above, doubt_below
+from ncuinsight.fixes.registry import FIXES, OCCUPANCY, REBUILDS
 from ncuinsight.gpu.calibration import parse_calibration
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.limits import limits_of
@@ -29,7 +29,8 @@ PRIORS = {
     "lines_per_request": (1.2, 0.1),
     "whole_line_cost": (0.7, 0.1),
     "conflict_wait": (0.5, 0.2),
-    "regrouped_lanes": (0.88, 0.04),
+    "reindexing": (0.7, 0.3),
+    "regrouped_lanes": (0.85, 0.04),
     "double_overhead": (0.6, 0.15),
     "atomics_left": (0.025, 0.2),
     "array_instructions": (2.5, 0.1),
@@ -44,21 +45,22 @@ PRIORS = {
     "shared_reuse": (3, 0.1),
     "reuse_wait_power": (0.5, 0.15),
     "barriers_left": (0.5, 0.15),
+    "barrier_wait_left": (0.35, 0.2),
     "tree_step_instructions": (2, 0.1),
     "tree_loop_instructions": (5, 0.1),
-    "slow_path_instructions": (8, 0.15),
-    "slow_path_share": (0.5, 0.1),
+    "slow_path_instructions": (3.5, 0.15),
+    "polynomial_instructions": (1.6, 0.15),
+    "slow_path_share": (0.7, 0.1),
     "tensor_instructions": (0.1, 0.15),
-    "tensor_shared": (0.35, 0.1),
+    "tensor_shared": (0.05, 0.15),
     "optimised_instructions": (0.05, 0.2),
 }
 BY_NAME = {fix.FIX: fix for fix in (*FIXES, debug_build)}
 CAPS = Path(__file__).resolve().parents[1] / "ladders" / "tuning"
 WEIGHT_OF_A_CAP = 0.25  # a ladder has several rungs that spill, and all tell of one kernel
 TYPICAL_ERROR = 0.08
-# Of the sized steps, as cross-validated. The rules were written for these, so new kernels get fewer, most of all
-# where the range is narrow.
-INSIDE = {"counted": 0.975, "typical": 0.95}
+# Of the sized steps, on each side, as cross-validated. The rules were written for these, so new kernels get fewer.
+INSIDE = 0.95
 
 
 @dataclass(frozen=True)
@@ -135,13 +137,15 @@ def fit_constants(steps, values):
 
 
 def fit_ranges(estimates):
-    """The reach that holds `INSIDE` of the steps, for counted wastes and for typical edits."""
+    """The reach to each side that holds `INSIDE` of the steps, for fixes that rebuild a kernel and for the others."""
     changes = {}
-    for group, counted in (("counted", True), ("typical", False)):
-        own = [(speedup, step.measured) for step, speedup in estimates if (step.fix in COUNTED) == counted]
-        doubts = np.array([[doubt_of(speedup)] for speedup, _ in own])
-        misses = np.abs(np.log([speedup / measured for speedup, measured in own]))
-        (changes[f"fixes.{group}_reach"],) = fitting.quantile_fit(doubts, misses - LEAST_SPREAD, INSIDE[group])
+    for group, rebuilds in (("edited", False), ("rebuilt", True)):
+        own = [(speedup, step.measured) for step, speedup in estimates if (step.fix in REBUILDS) == rebuilds]
+        shortfalls = np.log([speedup / measured for speedup, measured in own])
+        sides = {"below": (doubt_below, shortfalls - LEAST_BELOW), "above": (doubt_above, -shortfalls - LEAST_ABOVE)}
+        for side, (doubt, misses) in sides.items():
+            doubts = np.array([[doubt(speedup)] for speedup, _ in own])
+            (changes[f"fixes.{group}_{side}"],) = fitting.quantile_fit(doubts, misses, INSIDE)
     return changes
 
 

@@ -182,6 +182,7 @@ _SYMPTOMS = {
         "Atomic updates queue at a few addresses: L2's busiest atomic unit is {atomic_pct} utilised.",
         "Atomic updates appear to queue at a few addresses.",
     ),
+    "atomics/in-loop": ("Each block makes a reduction and an atomic update again and again.",),
     "atomics/shared": ("Atomic updates queue in shared memory.",),
     "wider-loads": (
         "Warps spend {wait_pct} of their time waiting for loads, with too few bytes in flight.",

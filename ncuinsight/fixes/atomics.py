@@ -1,6 +1,7 @@
 """Atomic updates queue at L2, or in shared memory.
 
-Forms: `hot-address` (one slice of L2 takes most), `many`, `shared`. Figures: `atomic_pct`, `atomics`.
+Forms: `hot-address` (one slice of L2 takes most), `many`, `shared`, `in-loop` (each ends a reduction).
+Figures: `atomic_pct`, `atomics`.
 """
 
 from ncuinsight.fixes import effects, tally
@@ -18,6 +19,8 @@ _SHARED_DOMINATES = 0.3  # of L1's cycles
 _RETRYING = 0.7  # of a warp is active, or less, while threads wait for their turn
 _COMBINING = 28  # instructions in each warp, to clear, fill and flush the block's own copy
 _FEWEST_LEFT = 0.005  # of the updates
+_REPEATED = 8  # updates from one block
+_LEVELS = 4  # shuffles for each update: a warp's reduction takes five, less what the count errs by
 _NEEDS = ("l2_atomic_max_pct", "l2_atomic_pct", "global_reduction_requests", "global_atomic_requests")
 
 
@@ -39,10 +42,15 @@ def find(run: Run) -> Flaw | None:
     if busiest >= _BUSY_PCT and run.get(REQUESTS) != 0:
         figures = {"atomic_pct": busiest} | ({"atomics": run[REQUESTS]} if run.has(REQUESTS) else {})
         form = "hot-address" if has_hot_slice(run.launch) else "many"
-        return Flaw(FIX, _change(run), "likely", form, figures, evidence)
+        change = _change(run)
+        if _ends_reductions_in_a_loop(run):
+            change = change.joined(_change_by_hoisting(run))
+        return Flaw(FIX, change, "likely", form, figures, evidence)
     wavefronts = count(run, "shared_atomic_wavefronts")
     if wavefronts > _SHARED_DOMINATES * tally.l1_cycles(run):
         return Flaw(FIX, _shared_change(run, wavefronts), "possible", "shared", {}, evidence)
+    if _ends_reductions_in_a_loop(run):
+        return Flaw(FIX, _change_by_hoisting(run), "possible", "in-loop", {"atomics": run[REQUESTS]}, evidence)
     if run.limits.hot_spot and not run.has(REQUESTS):
         evidence = run.evidence("compute_throughput_pct", "memory_throughput_pct", "achieved_warps_per_sm")
         left = run.limits.calibration.fixes.atomics_left
@@ -60,6 +68,7 @@ def _change(run: Run) -> Change:
         # The busiest slice's figures are the atomics' too.
         passing_on = share(tally.fullness(run, "dram"), tally.fullness(run, "l2"))
         work["l2"] = work["memory"] = min(work["l2"], max(left, passing_on))
+    work["l2"] = work["memory"] = max(work["l2"], effects.least_l2(run))
     work["dram"] = 1.0
     work["atomic"] = left
     cycles = tally.atomic_sectors(run) + sent / LINE_BYTES  # L1 passes atomics on a sector at a time
@@ -95,10 +104,29 @@ def _shared_change(run: Run, wavefronts: float) -> Change:
     return Change(work=effects.fewer_l1_cycles(run, wavefronts / 2, shared=shared), rewrites=True)
 
 
+def _ends_reductions_in_a_loop(run: Run) -> bool:
+    """One thread makes each update, after the shuffles that add it up, and a block does so again and again."""
+    requests = tally.atomics(run)
+    if requests < _REPEATED * max(1.0, count(run, "grid_size")) or tally.atomic_sectors(run) > 2 * requests:
+        return False
+    return tally.shuffles(run) >= _LEVELS * requests and requests > tally.warps_launched(run)
+
+
+def _change_by_hoisting(run: Run) -> Change:
+    """Each thread adds up in a register, and the block reduces once."""
+    kept = share(tally.warps_launched(run), tally.atomics(run))
+    gone = tally.shared_cycles(run) * (1 - kept)
+    left = effects.left_after(run.limits.calibration.fixes.access_instructions * gone, count(run, "instructions"))
+    work = effects.fewer_instructions(run, left) | effects.fewer_l1_cycles(run, gone, shared=kept)
+    return Change(work=work | {"load-store": work["l1"]}, compute_latency=work["issue"], rewrites=True)
+
+
 def was_made(pair: Pair) -> bool:
     flaw = find(pair.before)
     if flaw is None:
         return False
+    if flaw.form == "in-loop" and pair.change("grid_size") != 1:
+        return False  # fewer blocks make fewer updates too
     if flaw.form == "shared":
         return below(pair.change("shared_atomic_wavefronts"), 0.6)
     if not pair.has(REQUESTS):

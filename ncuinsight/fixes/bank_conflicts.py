@@ -88,6 +88,9 @@ def _change(run: Run, conflicts: float, ways: float) -> Change:
     else:
         left = max(1 / ways, effects.left_after(conflicts, shared_cycles(run)))
     work = effects.fewer_l1_cycles(run, conflicts, shared=left)
+    accesses = count(run, "shared_loads", "shared_stores")
+    longer = 1 + run.limits.calibration.fixes.reindexing * share(accesses, count(run, "instructions"))
+    work |= dict.fromkeys(("issue", "integer"), longer)
     waiting = share(2 * conflicts, 2 * conflicts + count(run, "instructions") * (1 + count(run, "stall_wait")))
     return Change(work=work, compute_latency=1 - run.limits.calibration.fixes.conflict_wait * waiting, rewrites=True)
 

@@ -18,6 +18,7 @@ FIX = "barriers"
 MANY = Threshold(4, "barriers per warp", "Loading a tile and reducing a result need about this many.")
 WAITS = Threshold(0.1, "time at barriers", "Below this share, fewer barriers have too little to give.")
 _MOSTLY_WAITS = 0.3
+_INDEX_READS = 2  # of each warp on the barriers' pipe, beside its loads of constants
 _STEP_INSTRUCTIONS = 3  # that go with a barrier: the store before it and the load after
 _TREE_BARRIERS_LEFT = 0.4  # of the barriers' cost: the warps still meet once, and wait there for longer
 _TREE_ACCESSES = 2  # that a step saves: two loads and a store become a shuffle
@@ -38,12 +39,16 @@ def _per_warp(run: Run) -> float | None:
         return None
     if not run["stall_barrier"]:
         return 0.0
-    return max(0.0, tally.barrier_pipe_instructions(run) / warps - tally.INDEX_READS)
+    on_the_pipe = tally.barrier_pipe_instructions(run) / warps
+    if run.has("constant_loads"):
+        return max(0.0, on_the_pipe - run["constant_loads"] / warps - _INDEX_READS)
+    return max(0.0, on_the_pipe - tally.INDEX_READS)
 
 
 PER_WARP = Derived("Barriers that each warp passes", "", _per_warp)
 WAIT_PCT = Derived("Warp time spent at barriers", "%", lambda run: ratio(run.stall_share("barrier"), 0.01))
 _EXECUTED = Derived("Barriers executed", "", lambda run: ratio(run.get(PER_WARP), 1, tally.warps_launched(run)))
+_MULTIPLY_ADDS = Derived("Multiply-adds", "", lambda run: run.product("ffma_per_cycle", "elapsed_cycles") or None)
 MEASURES = (WAIT_PCT, PER_WARP)
 FIGURES = {"wait_pct": WAIT_PCT, "barriers": PER_WARP}
 
@@ -100,14 +105,14 @@ def _change(run: Run, waiting: float, *, tree: bool) -> Change:
     """
     constants, executed = run.limits.calibration.fixes, run.get(_EXECUTED) or 0
     if tree:
-        kept = _TREE_BARRIERS_LEFT
+        kept = wait_left = _TREE_BARRIERS_LEFT
         left = max(_SHUFFLES_LEFT, effects.left_after(_saved_by_shuffles(run), count(run, "instructions")))
         accesses = min(_TREE_ACCESSES * executed, (1 - _SHUFFLES_LEFT) * tally.shared_cycles(run))
         shared = effects.left_after(accesses, tally.shared_cycles(run))
         work = effects.fewer_l1_cycles(run, accesses, shared=shared)
         work["load-store"] = work["memory"] = work["l1"]
     else:
-        kept = constants.barriers_left
+        kept, wait_left = constants.barriers_left, constants.barrier_wait_left
         gone = executed * (1 - kept)
         left = max(0.6, effects.left_after(_STEP_INSTRUCTIONS * gone, count(run, "instructions")))
         stores = min(gone, count(run, "shared_stores") * (1 - kept))
@@ -116,7 +121,7 @@ def _change(run: Run, waiting: float, *, tree: bool) -> Change:
     work |= effects.fewer_instructions(run, left)
     work["compute"] = min(left, kept)  # the pipe for barriers has no name among the loads
     on_loads = tally.share(run.stall_share("long_scoreboard") or 0, 1 - waiting)
-    latency = 1 - (1 - kept) * waiting * (1 - on_loads)
+    latency = 1 - (1 - wait_left) * waiting * (1 - on_loads)
     return Change(work=work, compute_latency=left * latency, memory_latency=latency, bursts=latency, rewrites=True)
 
 
@@ -124,7 +129,10 @@ def was_made(pair: Pair) -> bool:
     before, after = pair.before.stall_share("barrier"), pair.after.stall_share("barrier")
     if before is None or after is None or before < WAITS:
         return False
-    if at_least(pair.before.get(PER_WARP), 2) and below(pair.change(_EXECUTED), 0.7):
+    if below(pair.change(_MULTIPLY_ADDS), 0.7):
+        return False  # other arithmetic, which reads its indices and constants through that pipe too
+    fewer = below(pair.change(_EXECUTED), 0.7) and below(pair.change(PER_WARP), 0.8)
+    if at_least(pair.before.get(PER_WARP), 2) and fewer:
         return True
     # Unoptimised code also uses that pipe for addresses, so there only the wait shows it.
     same_launch = pair.change("grid_size") == 1 and pair.change("block_size") == 1

@@ -21,6 +21,9 @@ _NEEDS = ("global_sectors", "global_sectors_ideal")
 _VECTOR_SECTORS = (8, 16)  # of its doubles or vectors
 _TRAFFIC = ("global_load_requests", "l2_to_l1_bytes", "dram_read_bytes")
 _FLOAT_SECTORS = 4  # of a warp's 32 floats
+_COMES_BACK = 0.25  # of the sectors hit in L1
+_READ_ONCE = 1.7  # the factor between the bytes that loads need and those that DRAM delivers, at the most
+_FEWER_SECTORS = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,11 +170,33 @@ def _change(run: Run, sectors: _Sectors) -> Change:
     moved += max(0.0, count(run, "l1_to_l2_bytes") - written - others - local_written)
     removed = max(0.0, tally.global_cycles(run) - lines) + moved / LINE_BYTES
     work = effects.fewer_l1_cycles(run, removed)
-    work |= effects.less_traffic(run, read + local_read, written + others + local_written, in_order=True)
+    global_read, global_written = tally.global_traffic(run)
+    local_read = count(run, "l2_to_l1_bytes") - global_read
+    ordered = min(read, global_read) + min(written, global_written)
+    in_order = share(ordered, ordered + local_read + local_written + others)
+    work |= effects.less_traffic(run, read + local_read, written + others + local_written, in_order=in_order)
     return Change(work=work, rewrites=True)
 
 
+def bytes_of_walked_rows(run: Run) -> float | None:
+    """The bytes that the loads need, if each thread walks a row or a structure of its own. Else None.
+
+    Such a thread comes back to its sectors, so L1 hits; a gather from a table that it fits would hit far more often.
+    """
+    sectors = _sectors(run)
+    if sectors is None or not sectors.counted or sectors.loaded < UNCOALESCED * sectors.loads_need:
+        return None
+    needed = SECTOR_BYTES * sectors.loads_need
+    comes_back = count(run, "global_load_hit_sectors") > _COMES_BACK * sectors.loaded
+    if comes_back and within(ratio(needed, run.get("dram_read_bytes")), _READ_ONCE):
+        return needed
+    return None
+
+
 def was_made(pair: Pair) -> bool:
-    return at_least(pair.before.get(EXCESS), 1.3) and at_least(
-        ratio(pair.before.get(EXCESS), pair.after.get(EXCESS)), 1.3
-    )
+    """Wider loads of the same rows waste less too, but each of their requests takes as many sectors as before."""
+    before, after = pair.before.get(EXCESS), pair.after.get(EXCESS)
+    if not (at_least(before, 1.3) and at_least(ratio(before, after), 1.3)):
+        return False
+    changes = [change for measure in (PER_LOAD, PER_STORE) if (change := pair.change(measure))]
+    return not changes or min(changes) < _FEWER_SECTORS

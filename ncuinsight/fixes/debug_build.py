@@ -1,6 +1,6 @@
 """The kernel was built with -G. This hides every other flaw. No forms and no figures."""
 
-from ncuinsight.fixes import effects
+from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.flaw import Flaw
 from ncuinsight.perf.change import Change
 from ncuinsight.perf.debug_build import UNSCHEDULED, is_debug_build
@@ -21,11 +21,16 @@ def find(run: Run) -> Flaw | None:
 
 
 def _change(run: Run) -> Change:
-    """A small share of the instructions is left, each with a short wait, and loads overlap. The traffic stays."""
+    """A small share of the instructions is left, each with a short wait, and loads overlap.
+
+    Structures that were kept on the stack go to registers. The global traffic stays.
+    """
     constants = run.limits.calibration.fixes
     left = constants.optimised_instructions
     own = left * (1 + _SCHEDULED_WAIT) / (1 + run["stall_wait"])
     work = dict.fromkeys(effects.ARITHMETIC_UNITS, left)
+    if tally.local_accesses(run):
+        work |= effects.without_local_memory(run)
     return Change(
         work=work, compute_latency=own, memory_latency=1 / constants.loads_in_flight, bursts=own, rewrites=True
     )

@@ -1,6 +1,6 @@
 """Threads of a warp take different paths, or leave a loop at different times. Figures: `threads`, active of 32."""
 
-from ncuinsight.fixes import barriers, effects
+from ncuinsight.fixes import barriers, effects, tally
 from ncuinsight.fixes.flaw import Flaw
 from ncuinsight.fixes.tally import count, retries_atomics, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
@@ -39,11 +39,15 @@ def _change(run: Run, active: float) -> Change:
 
     Idle lanes also leave holes in sectors, which neighbours that work would fill.
     """
-    left = min(1.0, active / run.limits.calibration.fixes.regrouped_lanes)
+    left = active / (active + run.limits.calibration.fixes.regrouped_lanes * (1 - active))
     work = dict.fromkeys((*effects.ARITHMETIC_UNITS, "load-store", "l1", "shared"), left)
+    read, written = count(run, "l2_to_l1_bytes"), count(run, "l1_to_l2_bytes")
+    if tally.local_accesses(run):  # the threads' words of local memory lie side by side
+        written -= (1 - left) * (written - tally.global_traffic(run)[1])
     if leaves_holes(run):
-        moved = max(left, share(count(run, "load_bytes_per_sector"), SECTOR_BYTES))
-        work |= effects.less_traffic(run, moved * count(run, "l2_to_l1_bytes"), count(run, "l1_to_l2_bytes"))
+        read *= max(left, share(count(run, "load_bytes_per_sector"), SECTOR_BYTES))
+    if tally.local_accesses(run) or leaves_holes(run):
+        work |= effects.less_traffic(run, read, written)
     return Change(work=work, compute_latency=left, memory_latency=left, rewrites=True)
 
 

@@ -54,11 +54,16 @@ def _signs(pair: Pair) -> list[_Sign]:
         for fix in FIXES:
             if not _is_explained(fix, [*signs, *found], opposed=bool(signs)) and fix.was_made(way):
                 found.append(_sign(fix, way, undone and fix is not block_size))
-        if found and (way.speedup or 1) > _UNEXPLAINED * math.exp(sum(sign.weight for sign in found)):
+        if found and _is_unexplained(math.log(way.speedup or 1), sum(sign.weight for sign in found)):
             found += _overlooked(way, found, undone)
         # A flaw that came with a gain, and costs nothing, is not worth a word.
         signs += _weigh_together(way, [sign for sign in found if not signs or sign.weight >= _WORTH_A_WORD], undone)
     return signs
+
+
+def _is_unexplained(measured: float, expected: float) -> bool:
+    """Both are logarithms."""
+    return measured - expected > min(math.log(_UNEXPLAINED), _UNSIZED_WEIGHT + 2 * expected)
 
 
 def _overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]:

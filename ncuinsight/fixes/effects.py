@@ -10,6 +10,7 @@ ARITHMETIC_UNITS = ("issue", "compute", "fp32", "fp16", "fp64", "integer", "spec
 LEAST = 0.02  # of a unit's work: no fix leaves less
 
 _WRITE_COST = 2.5  # L2 reads this many bytes in the time that it writes one
+_REQUEST_CYCLES = 0.95  # of a slice that is at its roof, the least among gathers that fill L2
 _L2_OVER_DRAM = 1.05  # passing DRAM's traffic on keeps L2 about this much fuller than DRAM
 
 
@@ -54,10 +55,30 @@ def without_replays(run: Run) -> dict[str, float]:
     return {"l1": left, "l2": l2, "memory": left}
 
 
-def less_traffic(run: Run, read: float, written: float, *, in_order: bool = False) -> dict[str, float]:
+def least_l2(run: Run, read_removed: float = 0.0) -> float:
+    """The factor on L2 that its read requests alone set, once these bytes are gone in whole lines.
+
+    A slice takes one request a cycle, so a gather's single sectors cost far more than their bytes suggest.
+    """
+    requests = count(run, "l2_read_requests") - read_removed / tally.LINE_BYTES
+    return share(_REQUEST_CYCLES * requests, fullness(run, "l2") * count(run, "l2_elapsed_cycles_total"))
+
+
+def without_local_memory(run: Run) -> dict[str, float]:
+    """Its accesses go from every level that they reach."""
+    read, written = tally.global_traffic(run)
+    moved = count(run, "l2_to_l1_bytes", "l1_to_l2_bytes") - read - written
+    cycles = tally.local_cycles(run) + moved / tally.LINE_BYTES
+    work = less_traffic(run, read, written) | fewer_l1_cycles(run, cycles, accesses_removed=tally.local_accesses(run))
+    work["l2"] = work["memory"] = max(work["l2"], least_l2(run, 2 * (count(run, "l2_to_l1_bytes") - read)))
+    return work
+
+
+def less_traffic(run: Run, read: float, written: float, *, in_order: float = 0.0) -> dict[str, float]:
     """The factors on L2 and DRAM once the SMs read and write at most these bytes.
 
-    DRAM need not move more than the SMs ask for. `in_order`: L2 gets whole lines, and DRAM regains its full roof.
+    DRAM need not move more than the SMs ask for. `in_order` is the share of the bytes that now come in whole lines,
+    which costs L2 less and gives DRAM its full roof back.
     """
     was_read, was_written = count(run, "l2_to_l1_bytes"), count(run, "l1_to_l2_bytes")
     from_dram, to_dram = count(run, "dram_read_bytes"), count(run, "dram_write_bytes")
@@ -65,8 +86,11 @@ def less_traffic(run: Run, read: float, written: float, *, in_order: bool = Fals
     dram = share(min(read, from_dram) + min(written, to_dram), from_dram + to_dram) or 1.0
     load, calibration = run.load_of("dram"), run.limits.calibration
     if load and in_order:
-        l2 *= calibration.fixes.whole_line_cost
-        dram *= min(1.0, load.roof_pct / (calibration.roofs.dram * working_share(run.launch, calibration)))
+        l2 *= calibration.fixes.whole_line_cost**in_order
+        dram *= min(1.0, load.roof_pct / (calibration.roofs.dram * working_share(run.launch, calibration))) ** in_order
     passing_on = share(_L2_OVER_DRAM * dram * fullness(run, "dram"), fullness(run, "l2"))
     l2 = max(LEAST, l2 or 1.0, passing_on)
-    return {"l2": l2, "dram": max(LEAST, dram), "memory": l2}
+    work = {"l2": l2, "dram": max(LEAST, dram), "memory": l2}
+    if run.has("global_reduction_requests") and not tally.atomics(run):
+        work["atomic"] = l2  # a queue that only the waits show, and that no atomics explain
+    return work

@@ -17,9 +17,12 @@ FIX = "fast-math"
 _INCIDENTAL = 0.01  # of the instructions
 _OTHER_BRANCHES = 2  # of each warp: its bounds check and its exit
 _SLOW_PATHS_SHOW = 0.3  # of the special functions have a branch
+_PER_MEETING = 2  # special-function instructions of an exact operation
+_LONGEST_POLYNOMIAL = 12  # multiply-adds, in sincosf
 _CHECKS = 0.45  # of an exact operation's special-function instructions only test its operands
 _PER_DIVISION = 3  # special-function instructions of an integer division
 _ONE_DIVISION = 0.9 * _PER_DIVISION  # as read off the pipe's load, which is a few percent out
+_DIVISION_INSTRUCTIONS = 21
 _HALVES_PCT = 30  # of the pipes that take FP16; the compiler also uses them to load constants
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
@@ -31,7 +34,8 @@ def _functions(run: Run) -> float:
     """The special-function instructions, less conversions and fast functions. Each has at most one test beside it."""
     special = tally.special_instructions(run) - precision.conversions(run)
     if run.has("special_functions"):
-        return min(special, 2 * run["special_functions"]) - count(run, "approximations")
+        most = 2 * run["special_functions"] + count(run, "range_reductions")
+        return min(special, most) - count(run, "approximations")
     if precision.uses_doubles(run):  # the guess at conversions may have taken them all; a slow path's branch shows one
         return max(special, min(tally.special_instructions(run) / 2, _branches(run)))
     return special
@@ -42,8 +46,11 @@ def _branches(run: Run) -> float:
 
 
 def _exact_share(run: Run) -> float:
-    """An exact operation has a branch to its slow path."""
-    return share(_branches(run), _functions(run))
+    """An exact operation has a branch to its slow path, and its threads meet again behind it. A loop's need not."""
+    branches = _branches(run)
+    if run.has("pipe_convergence_pct"):
+        branches = min(branches, _PER_MEETING * tally.reconvergences(run))
+    return share(branches, _functions(run))
 
 
 def find(run: Run) -> Flaw | None:
@@ -53,12 +60,20 @@ def find(run: Run) -> Flaw | None:
     figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
     if _divides_integers(run):
         special = tally.special_instructions(run)
-        return Flaw(FIX, _change(run, special, special), "possible", "integer-division", figures, evidence)
+        change = _change(run, _DIVISION_INSTRUCTIONS * special / _PER_DIVISION, special)
+        return Flaw(FIX, change, "possible", "integer-division", figures, evidence)
     # Loops branch too, so a few branches count for less.
     exact = _exact_share(run)
     slow = functions * exact * min(1.0, exact / (2 * _SLOW_PATHS_SHOW))
     confidence: Confidence = "likely" if exact >= _SLOW_PATHS_SHOW else "possible"
-    return Flaw(FIX, _change(run, slow, _CHECKS * slow), confidence, "", figures, evidence)
+    return Flaw(FIX, _change(run, _wrapping(run, slow), _CHECKS * slow), confidence, "", figures, evidence)
+
+
+def _wrapping(run: Run, slow: float) -> float:
+    """A division or a root has a few more steps. A polynomial has many, and as many selects and tests beside them."""
+    constants = run.limits.calibration.fixes
+    terms = min(tally.integer_instructions(run), tally.float_instructions(run, ("ffma",)), _LONGEST_POLYNOMIAL * slow)
+    return constants.slow_path_instructions * slow + constants.polynomial_instructions * terms
 
 
 def _divides_integers(run: Run) -> bool:
@@ -75,17 +90,17 @@ def _divides_integers(run: Run) -> bool:
     return 2 * tally.float_instructions(run) < special
 
 
-def _change(run: Run, slow: float, special_removed: float) -> Change:
-    """Each of the `slow` special-function instructions sheds its wrapping, up to a share of all the arithmetic."""
+def _change(run: Run, wrapping: float, special_removed: float) -> Change:
+    """The instructions around the special functions go, up to a share of all the arithmetic."""
     constants, instructions = run.limits.calibration.fixes, count(run, "instructions")
     fixed = constants.thread_instructions * tally.warps_launched(run) + tally.memory_instructions(run)
     arithmetic = instructions - fixed - tally.fp64_instructions(run) - precision.conversions(run)
-    removed = min(constants.slow_path_instructions * slow, constants.slow_path_share * arithmetic)
+    removed = min(wrapping, constants.slow_path_share * arithmetic)
     left = effects.left_after(removed, instructions)
     work = dict.fromkeys(("issue", "compute", "integer", "fp32"), left)
     work["special-function"] = effects.left_after(special_removed, tally.special_instructions(run))
     # Without the branches, the compiler can also overlap one operation with the next.
-    return Change(work=work, compute_latency=left**_OVERLAP, memory_latency=left ** (_OVERLAP - 1), rewrites=True)
+    return Change(work=work, compute_latency=left**_OVERLAP, rewrites=True)
 
 
 _SPECIAL = Derived("Special-function instructions", "", tally.special_instructions)

@@ -1,9 +1,12 @@
 """The resident blocks' data outgrows a cache. Figures: `blocks_per_sm`, `warps_per_sm`."""
 
-from ncuinsight.fixes import barriers
+from ncuinsight.fixes import barriers, coalesce, effects, tally
 from ncuinsight.fixes.flaw import Flaw
 from ncuinsight.fixes.occupancy_ways import as_flaw, best_way, keeps_code_and_block
-from ncuinsight.fixes.tally import count
+from ncuinsight.fixes.tally import LINE_BYTES, count
+from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
+from ncuinsight.gpu.occupancy import l1_bytes
+from ncuinsight.perf.change import Change
 from ncuinsight.perf.measures import DRAM_BUSY, DRAM_BYTES, L2_BUSY, L2_BYTES, WARPS
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Measure, Run, at_least, below
@@ -12,6 +15,10 @@ FIX = "fewer-warps"
 MEASURES = ("achieved_warps_per_sm", WARPS, DRAM_BYTES, L2_BYTES)
 FIGURES: dict[str, Measure] = {"warps_per_sm": "achieved_warps_per_sm"}
 _FEWER = 0.85
+_FEWER_MISSES = 0.9
+_REFETCHED = 1.6  # times what the loads need comes from L2
+_STILL_REFETCHED = 1.25
+_USABLE_L1 = 0.7  # of its size: beyond that, lines meet in their sets
 _MOSTLY_READS = 4  # bytes for each one written
 _LOOP_BARRIERS = 16  # more than a final reduction takes
 
@@ -20,7 +27,26 @@ def find(run: Run) -> Flaw | None:
     way = best_way(run, FIX)
     if way:
         return as_flaw(run, way, {}, "l1_hit_rate_pct", "l2_hit_rate_pct")
-    return None
+    return _find_by_walked_rows(run)
+
+
+def _find_by_walked_rows(run: Run) -> Flaw | None:
+    """Each thread that walks a row keeps a line of L1. With too many, sectors go before they are used up."""
+    needed, work, l1 = coalesce.bytes_of_walked_rows(run), run.limits.workload, l1_bytes(run.launch)
+    if not (needed and work and l1) or count(run, "l2_to_l1_bytes") < _REFETCHED * needed:
+        return None
+    shape = work.shape
+    held = shape.warps_per_block * LINE_BYTES * (run.per("global_lines", "global_load_requests") or WARP_SIZE)
+    blocks = min(shape.filled // 2, int(_USABLE_L1 * l1 / max(held, 1)))
+    if blocks < 1:
+        return None
+    read, lookups = _STILL_REFETCHED * needed, tally.global_cycles(run)
+    traffic = effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
+    # Each missing sector of a scattered request takes L1 a cycle of its own.
+    traffic["l1"] = (lookups + read / SECTOR_BYTES) / (lookups + run["l2_to_l1_bytes"] / SECTOR_BYTES)
+    figures = {"blocks_per_sm": float(blocks), "warps_per_sm": float(blocks * shape.warps_per_block)}
+    evidence = run.evidence("l1_hit_rate_pct", L2_BYTES, DRAM_BYTES, "achieved_warps_per_sm")
+    return Flaw(FIX, Change(blocks, work=traffic, rewrites=True), "possible", "", figures, evidence)
 
 
 def may_have_lost_reuse(run: Run) -> bool:
@@ -40,5 +66,6 @@ def was_made(pair: Pair) -> bool:
     """The same code with fewer warps resident, which was faster and missed the caches less."""
     if pair.timing != "faster" or not keeps_code_and_block(pair):
         return False
-    missed_less = below(pair.change(DRAM_BYTES, DRAM_BUSY), _FEWER) or below(pair.change(L2_BYTES, L2_BUSY), _FEWER)
+    traffic = (pair.change(DRAM_BYTES, DRAM_BUSY), pair.change(L2_BYTES, L2_BUSY))
+    missed_less = any(below(change, _FEWER_MISSES) for change in traffic)
     return missed_less and below(pair.change("achieved_occupancy_pct", WARPS), _FEWER)

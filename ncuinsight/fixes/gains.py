@@ -6,7 +6,7 @@ from functools import reduce
 from ncuinsight.fixes import debug_build
 from ncuinsight.fixes.flaw import Flaw
 from ncuinsight.fixes.ranges import range_of
-from ncuinsight.fixes.registry import COUNTED, FIXES, OCCUPANCY, WASTE
+from ncuinsight.fixes.registry import FIXES, OCCUPANCY, REBUILDS, WASTE
 from ncuinsight.fixes.results import PAYS, Gain, Together
 from ncuinsight.model.findings import CONFIDENCES, Confidence
 from ncuinsight.perf.change import Change
@@ -45,7 +45,7 @@ def together_of(run: Run, gains: tuple[Gain, ...]) -> Together | None:
     best = sized[0]
     assert best.speedup is not None and best.low is not None and best.high is not None
     together, change = Together(best.speedup, best.low, best.high, (best.fix,), best.next_limit), best.change
-    for gain in sized[1:]:
+    for gain in sorted(sized[1:], key=lambda gain: gain.fix not in WASTE):  # waste can make another fix lose
         if not (change and gain.change) or (gain.fix in OCCUPANCY and change.blocks_per_sm):
             continue
         joined = join(change, gain.change)
@@ -54,7 +54,7 @@ def together_of(run: Run, gains: tuple[Gain, ...]) -> Together | None:
             continue
         change, together = joined, replace(together, fixes=(*together.fixes, gain.fix))
         if estimate.speedup > together.speedup:
-            low, high = range_of(run.limits, change, estimate.speedup, counted=False)
+            low, high = range_of(run.limits, change, estimate.speedup, rebuilds=True)
             low, high = max(low, together.low), max(high, together.high)
             together = Together(estimate.speedup, low, high, together.fixes, estimate.next_limit)
     return together
@@ -81,7 +81,7 @@ def size(run: Run, flaw: Flaw) -> Gain:
     speedup, low, high = estimate.speedup, estimate.low, estimate.high
     if flaw.estimate is None and flaw.change:
         speedup = max(1.0, speedup)
-        low, high = range_of(limits, flaw.change, speedup, counted=flaw.fix in COUNTED)
+        low, high = range_of(limits, flaw.change, speedup, rebuilds=flaw.fix in REBUILDS)
     if flaw.fix == debug_build.FIX:
         low = max(1.0, low)  # optimised code is never the slower
     if flaw.suspected:

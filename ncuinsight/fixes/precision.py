@@ -20,8 +20,8 @@ _MOST_CONVERSIONS = 2.2  # for each double operation: its operand and its result
 _MOSTLY_CONVERSIONS = 0.3  # special-function instructions for each double operation
 _IN_EXPRESSIONS = 2  # double operations for each conversion; any more lie inside exp, sin, a root or a division
 _FUNCTION_OVERHEAD = 2  # instructions that go with each of those: its coefficient's two halves
+_FEWER_TERMS = 0.4  # of those operations go, since a float needs a shorter polynomial
 _REMOVABLE = 0.8  # of the instructions that are no arithmetic
-_INTEGERS_PER_CYCLE = 2  # warp instructions that an SM's pipe takes
 _MIXED = 0.05  # conversions for each double operation: with fewer, the data itself is double
 
 MEASURES = ("pipe_fp64_pct", "double_conversions", "pipe_special_pct")
@@ -78,7 +78,7 @@ def _change(run: Run) -> Change:
     doubles, converted, instructions = tally.fp64_instructions(run), conversions(run), count(run, "instructions")
     in_functions = max(0.0, doubles - _IN_EXPRESSIONS * max(converted, count(run, "double_conversions")))
     overhead = constants.double_overhead * (doubles - in_functions) + _FUNCTION_OVERHEAD * in_functions
-    integers = tally.pipe_instructions(run, "pipe_integer_pct", _INTEGERS_PER_CYCLE)
+    integers = tally.integer_instructions(run)
     others = (
         instructions - doubles - converted - integers - tally.float_instructions(run) - tally.memory_instructions(run)
     )
@@ -87,7 +87,7 @@ def _change(run: Run) -> Change:
         removed = count(run, "float_conversions")
     else:
         removed = converted
-    removed += min(overhead, _REMOVABLE * max(0.0, others))
+    removed += min(overhead, _REMOVABLE * max(0.0, others)) + _FEWER_TERMS * in_functions
     left = max(0.25, effects.left_after(removed, instructions))
     special = effects.left_after(_CONVERSIONS_REMOVED * converted, tally.special_instructions(run))
     work = {"fp64": 0.0, "special-function": special, "issue": left, "compute": left}

@@ -7,28 +7,45 @@ from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.predict import NOISE, PAST_THE_ROOF
 from ncuinsight.perf.ranges import UNTESTED_GPU
 
-LEAST_SPREAD = 0.07  # on each side, as a logarithm: noise, and the compiler's other schedule for the new code
+# As logarithms: noise, and the compiler's other schedule for the new code.
+LEAST_BELOW = 0.07
+LEAST_ABOVE = 0.1
+_CLEARLY_MATTERS = 1.15
 _SPARSE_CAPTURE = 1.5  # widens both sides; a judgement, since few fixes can be sized from the default sections
 
 
-def doubt_of(speedup: float) -> float:
-    """From 0 to 1. It rises fast as a fix starts to matter; beyond e times, a larger gain is no less sure."""
-    return math.sqrt(min(1.0, abs(math.log(speedup))))
+def doubt_below(speedup: float) -> float:
+    """The larger a gain, the more of the kernel's time it uncovers, and the likelier a limit that lay hidden."""
+    return math.pow(max(0.0, math.log(speedup)), 0.75)
 
 
-def range_of(limits: Limits, change: Change, speedup: float, *, counted: bool) -> tuple[float, float]:
-    """`counted`: the profile measures the waste that the fix removes."""
+def doubt_above(speedup: float) -> float:
+    """From 0 to 1. Once a fix matters at all, an edit may go further than the typical one."""
+    return min(1.0, max(0.0, math.log(speedup, _CLEARLY_MATTERS)))
+
+
+def lowest_of(limits: Limits, speedup: float, *, rebuilds: bool) -> float:
+    """`rebuilds`: the fix reorganises the kernel, and brings costs that today's profile cannot show."""
     constants = limits.calibration.fixes
-    reach = constants.counted_reach if counted else constants.typical_reach
-    spread = LEAST_SPREAD + reach * doubt_of(speedup)
-    if limits.workload is None or not limits.workload.detailed:
-        spread *= _SPARSE_CAPTURE
-    if not limits.calibration.tested:
-        spread *= UNTESTED_GPU
-    low, high = speedup / math.exp(spread), speedup * math.exp(spread)
+    spread = LEAST_BELOW + (constants.rebuilt_below if rebuilds else constants.edited_below) * doubt_below(speedup)
+    low = speedup / math.exp(_widening(limits) * spread)
     if limits.blind_spot:  # the unit that the file cannot show may be full
-        low = min(low, 1 / NOISE)
-    return min(low, speedup / NOISE), max(speedup * NOISE, min(high, PAST_THE_ROOF**2 * _ceiling(limits, change)))
+        return min(low, 1 / NOISE)
+    return low
+
+
+def range_of(limits: Limits, change: Change, speedup: float, *, rebuilds: bool) -> tuple[float, float]:
+    constants = limits.calibration.fixes
+    spread = LEAST_ABOVE + (constants.rebuilt_above if rebuilds else constants.edited_above) * doubt_above(speedup)
+    high = min(speedup * math.exp(_widening(limits) * spread), PAST_THE_ROOF**2 * _ceiling(limits, change))
+    return lowest_of(limits, speedup, rebuilds=rebuilds), max(speedup * NOISE, high)
+
+
+def _widening(limits: Limits) -> float:
+    widening = 1.0 if limits.calibration.tested else UNTESTED_GPU
+    if limits.workload is None or not limits.workload.detailed:
+        return widening * _SPARSE_CAPTURE
+    return widening
 
 
 def _ceiling(limits: Limits, change: Change) -> float:

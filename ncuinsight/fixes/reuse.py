@@ -16,7 +16,7 @@ from ncuinsight.perf.run import Derived, Run, at_least, below, ratio, within
 from ncuinsight.perf.tensor import multiplies_matrices
 
 FIX = "reuse"
-READ_AGAIN = Threshold(3, "reads of each byte", "With fewer, a tile and its halo cost as much as they save.")
+READ_AGAIN = Threshold(2.5, "reads of each byte", "With fewer, a tile and its halo cost as much as they save.")
 _OUTPUTS = 4  # that a thread makes afterwards
 _STAGED_EXCESS = 0.15  # of the uncoalesced lookups stays when a tile is loaded once
 _FEWER = 0.8
@@ -54,6 +54,7 @@ def _shared_reads(run: Run) -> float | None:
 GLOBAL_READS = Derived("Bytes loaded against bytes from DRAM", "x", _global_reads)
 SHARED_READS = Derived("Loads from shared memory for each store", "", _shared_reads)
 _NEEDED = Derived("Bytes that global loads need", "byte", _needed_bytes)
+LOADED_WIDTH = Derived("Bytes per thread and load", "byte", lambda run: tally.bytes_per_access(run, "load"))
 _READS = Derived(
     "Times that each byte is read", "", lambda run: run.get(SHARED_READS if _is_tiled(run) else GLOBAL_READS)
 )
@@ -91,7 +92,8 @@ def _change(run: Run, reads: float) -> Change:
     """
     constants, tiled = run.limits.calibration.fixes, _is_tiled(run)
     most = constants.shared_reuse if tiled else constants.global_reuse
-    most = min(most, _room_for_outputs(run) ** 0.5)
+    if tiled or multiplies_matrices(run.launch):  # a first tile takes no registers
+        most = min(most, _room_for_outputs(run) ** 0.5)
     left = 1 / min(most, reads**0.5)
     global_left = 1 / min(most, max(1.0, run.get(GLOBAL_READS) or 1) ** 0.5)
     needed, loads = run.get(_NEEDED) or 0.0, count(run, "global_load_requests")
@@ -136,6 +138,8 @@ def was_made(pair: Pair) -> bool:
     if _moved_to_registers(pair):
         return True
     fewer = below(pair.change("global_load_requests"), _FEWER) and below(pair.change(_NEEDED), _FEWER)
+    if at_least(pair.change(LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6):
+        return False  # a vector also holds the neighbours that each thread used to load again
     return fewer and at_least(pair.before.get(GLOBAL_READS), 1 / _FEWER)
 
 

@@ -8,7 +8,11 @@ from ncuinsight.perf.run import Run
 LINE_BYTES = 128
 INDEX_READS = 4  # of each warp, on the pipe for barriers
 _SPECIAL_PER_CYCLE = 0.5  # warp instructions that an SM's pipe takes
+_INTEGERS_PER_CYCLE = 2
+_MEETINGS_PER_CYCLE = 2
 _RETRY_SHARE = 0.1  # of the instructions: such a loop has about six
+_OTHER_DELAYS = 0.7  # accesses that make up more of the pipe's cycles may have lost the rest to L1's own traffic
+_UNPREDICATED = 0.85
 _REPLAYS = 2.5
 _ADDRESS_PER_CYCLE = 0.5
 _SLOW_FP64_PER_CYCLE = 1 / 16
@@ -42,6 +46,17 @@ def pipe_instructions(run: Run, key: str, per_cycle: float) -> float:
 def special_instructions(run: Run) -> float:
     """Transcendentals, reciprocals and most conversions."""
     return pipe_instructions(run, "pipe_special_pct", _SPECIAL_PER_CYCLE)
+
+
+def integer_instructions(run: Run) -> float:
+    """With the logic, comparisons and selects that share their pipe."""
+    return pipe_instructions(run, "pipe_integer_pct", _INTEGERS_PER_CYCLE)
+
+
+def reconvergences(run: Run) -> float:
+    """The times that a warp's threads wait for each other behind a branch that could have parted them."""
+    meetings = pipe_instructions(run, "pipe_convergence_pct", _MEETINGS_PER_CYCLE)
+    return max(0.0, meetings - warps_launched(run) / 2)  # a warp's exit takes half as much of that pipe
 
 
 def fp64_instructions(run: Run) -> float:
@@ -84,6 +99,18 @@ def local_accesses(run: Run) -> float:
     return count(run, "local_load_requests", "local_store_requests") or count(run, "local_loads", "local_stores")
 
 
+def local_misses(run: Run) -> float:
+    """The sectors that local loads fetch from L2."""
+    return max(0.0, count(run, "local_load_sectors") - count(run, "local_load_hit_sectors"))
+
+
+def global_traffic(run: Run) -> tuple[float, float]:
+    """The bytes that L1 reads from L2 and writes to it, less those of local memory."""
+    read = max(0.0, count(run, "l2_to_l1_bytes") - SECTOR_BYTES * local_misses(run))
+    stored = SECTOR_BYTES * (count(run, "global_store_sectors") + atomic_sectors(run))
+    return read, min(count(run, "l1_to_l2_bytes"), stored)
+
+
 def memory_instructions(run: Run) -> float:
     keys = ("global_load_requests", "global_store_requests", "shared_loads", "shared_stores", "shared_atomics")
     return count(run, *keys) + local_accesses(run) + atomics(run)
@@ -103,6 +130,18 @@ def local_cycles(run: Run) -> float:
 
 def shared_cycles(run: Run) -> float:
     return count(run, "shared_wavefronts") or count(run, "shared_loads", "shared_stores")
+
+
+def shuffles(run: Run) -> float:
+    """They pass through shared memory's pipe, as do its accesses and a few of each warp's reads of its indices."""
+    if not run.has("shared_wavefronts", "shared_access_wavefronts"):
+        return 0.0
+    if count(run, "useful_threads_per_instruction") < _UNPREDICATED * count(run, "threads_per_instruction"):
+        return 0.0  # an access that no thread makes takes the pipe too
+    others = count(run, "shared_access_wavefronts") + INDEX_READS * warps_launched(run)
+    if others > _OTHER_DELAYS * count(run, "shared_wavefronts"):
+        return 0.0
+    return count(run, "shared_wavefronts") - others
 
 
 def l1_cycles(run: Run) -> float:

@@ -1,6 +1,9 @@
-"""A tiled product runs on the FP32 pipe while the matrix units idle. Forms: `fp32`, `fp16`. Figures: `fp32_pct`."""
+"""A tiled product runs on the FP32 pipe while the matrix units idle.
 
-from ncuinsight.fixes import effects, reuse, tally
+Forms: `fp32`, `fp16`, `int8`. Figures: `fp32_pct`.
+"""
+
+from ncuinsight.fixes import barriers, effects, reuse, tally
 from ncuinsight.fixes.flaw import Flaw, read_figures
 from ncuinsight.fixes.tally import count, share
 from ncuinsight.gpu.products import has_slow_fp64, reads_tf32_only_along_k, version_of
@@ -14,11 +17,15 @@ from ncuinsight.perf.tensor import IN_USE_PCT, matrix_pct
 FIX = "tensor-cores"
 MEASURES: tuple[Measure, ...] = ("pipe_tensor_pct", "pipe_fp32_pct", "pipe_fp16_pct")
 FIGURES: dict[str, Measure] = {"fp32_pct": "pipe_fp32_pct"}
-_CONFLICTS_GROW = 4  # a matrix load reads eight rows at once, where a scalar one read two or so
+_ROWS = 8  # that a matrix load reads at once, and so the most that can meet in a bank
+_CONFLICTS_GROW = 4  # a scalar load read two rows or so
 _TWO_TILES = 1024  # bytes, for the smallest that the matrix units take
 _HALVES_PCT = 10  # of the FP16 pipe; the compiler also uses it to load constants
 _MULTIPLY_ADDS = 0.25  # of a product's instructions, at the least
 _ONLY_MULTIPLY_ADDS = 0.9  # of its floating-point ones
+_TWO_STEPS = 3  # barriers that a warp passes in two steps along K
+_FEW_FLOATS = 0.1  # of an integer product's instructions scale its results
+_HEAVY_PER_CYCLE = 2  # warp instructions that an SM's pipe takes
 
 
 def find(run: Run) -> Flaw | None:
@@ -27,15 +34,35 @@ def find(run: Run) -> Flaw | None:
         return None
     if not at_least(run.get(reuse.SHARED_READS), reuse.READ_AGAIN):
         return None
-    fused, halves = tally.float_instructions(run, ("ffma",)), count(run, "pipe_fp16_pct") >= _HALVES_PCT
-    products = share(fused, count(run, "instructions")) >= _MULTIPLY_ADDS
-    products = products and share(fused, tally.float_instructions(run)) >= _ONLY_MULTIPLY_ADDS
-    if not (products or count(run, "pipe_fp16_pct") >= 3 * _HALVES_PCT) or not _has_faster_units(run, halves=halves):
+    form = _form(run)
+    if form is None or not _has_faster_units(run, form):
         return None
-    form = "fp16" if halves else "fp32"
     figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
-    doubtful = not halves and _may_transpose(run)
-    return Flaw(FIX, _change(run, halves=halves), "possible", form, figures, evidence, suspected=doubtful)
+    doubtful = form == "fp32" and _may_transpose(run)
+    return Flaw(FIX, _change(run, form), "possible", form, figures, evidence, suspected=doubtful)
+
+
+def _form(run: Run) -> str | None:
+    """The type of the data that is multiplied and added; None where the kernel mostly does something else."""
+    fused, instructions = tally.float_instructions(run, ("ffma",)), count(run, "instructions")
+    products = share(fused, instructions) >= _MULTIPLY_ADDS
+    products = products and share(fused, tally.float_instructions(run)) >= _ONLY_MULTIPLY_ADDS
+    if count(run, "pipe_fp16_pct") >= (_HALVES_PCT if products else 3 * _HALVES_PCT):
+        return "fp16"
+    if products and not below(run.get(barriers.PER_WARP), _TWO_STEPS):  # a filter or a stencil loads one tile
+        return "fp32"
+    if share(_byte_products(run), instructions) >= 2 * _MULTIPLY_ADDS:
+        return "int8"
+    return None
+
+
+def _byte_products(run: Run) -> float:
+    """__dp4a runs on the FP32 pipe's slower half. Without the opcodes, any integer multiplication looks the same."""
+    if run.has("byte_products"):
+        return run["byte_products"]
+    if not run.has("ffma_per_cycle") or tally.float_instructions(run) > _FEW_FLOATS * count(run, "instructions"):
+        return 0.0
+    return tally.pipe_instructions(run, "pipe_fp32_heavy_pct", _HEAVY_PER_CYCLE)
 
 
 def _may_transpose(run: Run) -> bool:
@@ -43,23 +70,30 @@ def _may_transpose(run: Run) -> bool:
     return language_of(run.launch) == "triton" and reads_tf32_only_along_k(run.launch)
 
 
-def _has_faster_units(run: Run, *, halves: bool) -> bool:
+def _has_faster_units(run: Run, form: str) -> bool:
     """TF32 came with Ampere, and only the large data-centre chips run it much faster than FP32."""
     version = version_of(run.launch) or (0, 0)
-    if halves:
-        return version >= (7, 0) and "GTX" not in (run.launch.device or "")
-    return version >= (8, 0) and not has_slow_fp64(run.launch)
+    if form == "fp32":
+        return version >= (8, 0) and not has_slow_fp64(run.launch)
+    return version >= ((7, 5) if form == "int8" else (7, 0)) and "GTX" not in (run.launch.device or "")
 
 
-def _change(run: Run, *, halves: bool) -> Change:
-    """Few instructions and reads of the tile are left; TF32 takes twice those of FP16. Bank conflicts get worse."""
-    constants = run.limits.calibration.fixes
-    width = 1 if halves else 2
-    left, reads = min(1.0, width * constants.tensor_instructions), min(1.0, width * constants.tensor_shared)
-    conflicts = count(run, "shared_excess_wavefronts")
-    shared = reads + _CONFLICTS_GROW * share(conflicts, tally.shared_cycles(run))
-    work = dict.fromkeys(effects.ARITHMETIC_UNITS, left) | {"shared": shared, "load-store": reads}
-    work["l1"] = 1 - (1 - shared) * share(tally.shared_cycles(run), tally.l1_cycles(run))
+def _change(run: Run, form: str) -> Change:
+    """Few instructions are left, and each read of the tile feeds a whole fragment. TF32 takes twice as many of both.
+
+    The tile's stores stay, and its loads' bank conflicts get worse.
+    """
+    constants, instructions = run.limits.calibration.fixes, count(run, "instructions")
+    width = 2 if form == "fp32" else 1
+    left = min(1.0, width * constants.tensor_instructions)
+    products = max(tally.float_instructions(run, ("ffma",)), _byte_products(run), _MULTIPLY_ADDS * instructions)
+    cycles, stores = tally.shared_cycles(run), count(run, "shared_store_wavefronts")
+    conflicts = min(count(run, "shared_excess_wavefronts"), count(run, "shared_load_bank_conflicts"))
+    reads = min(max(0.0, cycles - stores), width * constants.tensor_shared * products)
+    conflicts = min(_CONFLICTS_GROW * conflicts, (_ROWS - 1) * reads)
+    shared = (stores + reads + conflicts) / max(1.0, cycles)
+    work = dict.fromkeys(effects.ARITHMETIC_UNITS, left) | {"shared": shared, "load-store": min(1.0, shared)}
+    work["l1"] = 1 - (1 - shared) * share(cycles, tally.l1_cycles(run))
     return Change(work=work, compute_latency=2 * left, rewrites=True)
 
 

@@ -1,10 +1,10 @@
 """Each thread has too few bytes in flight, so warps wait out one latency after another.
 
-Forms: `narrow` (under 4 bytes a load), `few-in-flight`, `tree` (ahead of a block's reduction).
-Figures: `bytes_per_load`, `wait_pct`.
+Forms: `narrow` (under 4 bytes a load), `few-in-flight`, `tree` (ahead of a reduction or a scan), `rows` (a thread
+walks its own). Figures: `bytes_per_load`, `wait_pct`.
 """
 
-from ncuinsight.fixes import barriers, effects, fewer_warps, reuse, tally
+from ncuinsight.fixes import barriers, coalesce, effects, fewer_warps, reuse, tally
 from ncuinsight.fixes.flaw import Flaw, read_figures
 from ncuinsight.fixes.tally import count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
@@ -16,7 +16,7 @@ from ncuinsight.perf.change import Change
 from ncuinsight.perf.measures import DRAM_BYTES, L2_BYTES, THREADS, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.resize import atomics_with_grid
-from ncuinsight.perf.roofs import NEARLY_FULL
+from ncuinsight.perf.roofs import NEARLY_FULL, dram_scatter
 from ncuinsight.perf.run import Derived, Run, at_least, below, ratio, within
 from ncuinsight.perf.tensor import multiplies_matrices
 
@@ -31,6 +31,8 @@ _SIDE_BY_SIDE = 0.4  # of a thread's own latency overlaps when it has several el
 _WAITS = 0.5  # the share of the time on memory from which a sparse capture suggests this fix
 _LOAD_PHASE_PCT = 25  # of the time on memory, from which loading is what those turns wait for
 _FEW_STORES = 0.5  # for each warp: one thread stores the block's result
+_SHUFFLES_A_LOAD = 2  # a warp takes five to add up what two loads bring
+_LONG_ROWS = 24  # lines for each request
 _MORE = 1.7
 _NEEDS = ("global_load_requests", "global_load_sectors", "load_bytes_per_sector", "stall_long_scoreboard")
 
@@ -44,9 +46,17 @@ def _width(run: Run) -> float | None:
         if 2 * run["narrow_loads"] > loads:
             return max(1.0, width)
         return max(width, _FLOAT + (_WIDEST - _FLOAT) * share(run["vector_loads"], loads))
+    if _gives_each_thread_a_line(run):
+        width = max(width, min(_WIDEST, count(run, "load_bytes_per_sector")))
     if _loads_one_word(run) or at_least(run.get(reuse.GLOBAL_READS), reuse.READ_AGAIN):
         return max(width, _FLOAT)
     return width
+
+
+def _gives_each_thread_a_line(run: Run) -> bool:
+    """Then what is used of a sector is one thread's load, whatever scalars the warp reads besides."""
+    scattered = at_least(run.per("global_load_sectors", "global_load_requests"), _LONG_ROWS / 2)
+    return scattered and at_least(run.per("global_lines", "global_load_sectors"), 0.9)
 
 
 def _loads_one_word(run: Run) -> bool:
@@ -75,8 +85,11 @@ def find(run: Run) -> Flaw | None:
         return None
     form = "narrow" if width < _NARROW else "few-in-flight"
     tree = _shrinking_trees(run)
-    if tree and _grid(run, _WIDEST / _FLOAT) < 1 and _NARROW <= width < _VECTOR:
-        form = "tree"
+    if _NARROW <= width < _VECTOR:
+        if _exchanges(run) or (tree and _grid(run, _WIDEST / _FLOAT) < 1):
+            form = "tree"
+        elif coalesce.bytes_of_walked_rows(run):
+            form = "rows"
     confidence: Confidence = "possible" if width >= _VECTOR or _loads_one_word(run) else "likely"
     return Flaw(FIX, _change(run, width, tree), confidence, form, read_figures(run, FIGURES), run.evidence(*MEASURES))
 
@@ -125,7 +138,8 @@ def _change(run: Run, width: float, tree: float) -> Change:
     grid = _grid(run, wider)
     accesses = count(run, "global_load_requests", "global_store_requests") * (1 - 1 / wider)
     by_threads = constants.thread_instructions * tally.warps_launched(run) + tree
-    overhead = constants.access_instructions * accesses + by_threads * (1 - grid)
+    exchanges = 0.0 if tree else _exchanges(run) * (1 - 1 / wider)
+    overhead = constants.access_instructions * (accesses + exchanges) + by_threads * (1 - grid)
     left = max(0.25, effects.left_after(overhead, count(run, "instructions")))
     work = effects.fewer_instructions(run, left)
     index_reads = tally.INDEX_READS * tally.warps_launched(run) * (1 - grid)
@@ -133,9 +147,16 @@ def _change(run: Run, width: float, tree: float) -> Change:
     removed = accesses * max(0.0, 1 - width / _FLOAT)  # L1 takes a cycle for a line, however little of it is used
     if _can_pipeline(run):
         removed += tally.global_cycles(run)  # asynchronous copies pass the registers by
+    if needed := coalesce.bytes_of_walked_rows(run):  # a vector takes its words from one lookup of one sector
+        removed = max(removed, tally.global_cycles(run) * (1 - 1 / wider))
+        read = max(needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") / wider)
+        work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
+        work["dram"] *= _scatter_exposed(run)
     if tree:
         work |= effects.fewer_l1_cycles(run, removed + tally.shared_cycles(run) * (1 - grid), shared=grid)
         work |= {"compute": grid, "load-store": grid, "memory": work["l1"]}
+    elif exchanges:
+        work |= effects.fewer_l1_cycles(run, removed + exchanges, shared=1 / wider) | {"load-store": 1 / wider}
     else:
         work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses)
     work |= atomics_with_grid(run.limits, grid)
@@ -152,12 +173,27 @@ def _change(run: Run, width: float, tree: float) -> Change:
     )
 
 
+def _scatter_exposed(run: Run) -> float:
+    """Long rows still reach DRAM a sector at a time, which lowers its roof. Today's repeated requests hide that."""
+    if below(run.per("global_lines", "global_load_requests"), _LONG_ROWS):
+        return 1.0
+    cost = run.limits.calibration.roofs.scatter_cost
+    return (1 - cost * dram_scatter(run.launch)) / (1 - cost)
+
+
 def _shrinking_trees(run: Run) -> float:
     """The instructions of reductions that get fewer once each thread adds up several elements of its own first."""
     reduces = count(run, "global_store_requests") + tally.atomics(run) < _FEW_STORES * tally.warps_launched(run)
     if reduces and count(run, "shared_stores") and below(run.get(LOADS), _WIDEST / _FLOAT):
         return barriers.tree_instructions(run)
     return 0.0
+
+
+def _exchanges(run: Run) -> float:
+    """The shuffles and shared accesses, where a reduction or a scan follows each load. A vector shares one."""
+    if tally.shuffles(run) < _SHUFFLES_A_LOAD * max(1.0, count(run, "global_load_requests")):
+        return 0.0
+    return tally.shared_cycles(run)
 
 
 def _bursts(run: Run, times: float) -> float | None:
@@ -175,7 +211,6 @@ def _can_pipeline(run: Run) -> bool:
 _WAITED = Derived(
     "Warp cycles spent waiting for loads", "cycle", lambda run: run.product("stall_long_scoreboard", "instructions")
 )
-_RAW_WIDTH = Derived(WIDTH.title, "byte", lambda run: tally.bytes_per_access(run, "load"))
 
 
 def was_made(pair: Pair) -> bool:
@@ -183,10 +218,12 @@ def was_made(pair: Pair) -> bool:
         return True
     if pair.change("block_size") != 1 and pair.change("grid_size") == 1 and language_of(pair.after.launch) == "triton":
         return False  # Triton shares a program's elements among num_warps, which is its block size
-    if at_least(pair.change(_RAW_WIDTH), _MORE) and below(pair.change("global_load_requests"), 1 / _MORE):
+    if at_least(pair.change(reuse.LOADED_WIDTH), _MORE) and below(pair.change("global_load_requests"), 1 / _MORE):
         return True
     if not within(pair.change("global_load_requests"), 1.25) or fewer_warps.was_made(pair):
         return False
+    if pair.change("registers_per_thread") == 1 and within(pair.change("instructions"), 1.005):
+        return False  # the same code
     if at_least(pair.change(LOADS), _MORE):  # several elements a thread, unless that starved the GPU
         if pair.change("grid_size") == 1 and not _holds_more(pair):
             return False  # a smaller block, whose threads loop for longer
@@ -205,7 +242,6 @@ def _was_unrolled(pair: Pair) -> bool:
         within(pair.change(one), 1.1)
         for one in ("grid_size", "block_size", "global_load_sectors", L2_BYTES, DRAM_BYTES)
     )
-    waited = at_least(pair.before.stall_share("long_scoreboard"), _WAITS)
-    if pair.change("registers_per_thread") == 1 and within(pair.change("instructions"), 1.005):
-        return False  # the same code
+    holds_twice = at_least(pair.change("registers_per_thread"), _MORE)
+    waited = at_least(pair.before.stall_share("long_scoreboard"), _WAITS / 2 if holds_twice else _WAITS)
     return same and waited and pair.warps_ratio <= 1 and pair.timing == "faster" and below(pair.change(_WAITED), 0.8)

@@ -12,7 +12,8 @@ class Fixes:
     lines_per_request: float  # coalesce: rows that are not aligned take more than one
     whole_line_cost: float  # what a byte costs L2 in a whole line, against one in a scattered sector
     conflict_wait: float  # bank-conflicts: how much of the conflicts' cycles a warp feels as latency
-    regrouped_lanes: float  # divergence: the share of a warp that is active afterwards
+    reindexing: float  # further instructions for each access: none with padded rows, several with a swizzle
+    regrouped_lanes: float  # divergence: the share of the idle threads that get work
     double_overhead: float  # further instructions for each double operation
     atomics_left: float  # atomics: that still reach L2
     array_instructions: float  # local-memory: that go with each access to an indexed array
@@ -27,13 +28,17 @@ class Fixes:
     shared_reuse: float  # and of a tile in shared memory
     reuse_wait_power: float
     barriers_left: float  # barriers: of those that a loop executes
+    barrier_wait_left: float  # and of the wait at them
     tree_step_instructions: float  # that shuffles save for each barrier of a tree
     tree_loop_instructions: float  # and more where its loop is not unrolled
     slow_path_instructions: float  # fast-math: for each special-function instruction of an exact division or root
+    polynomial_instructions: float  # and for each term of a sine's, a logarithm's or a power's polynomial
     slow_path_share: float  # and the most of the arithmetic that goes
     tensor_instructions: float  # tensor-cores: the share of the instructions that is left
-    tensor_shared: float  # and of the reads of shared memory
+    tensor_shared: float  # and the reads of shared memory, for each multiply-add that a warp made
     optimised_instructions: float  # debug-build: the share of the instructions that is left
-    # What a large gain adds to each side of its range, as a logarithm.
-    counted_reach: float  # for a waste that the profile counts
-    typical_reach: float  # for a typical edit
+    # What a gain of 2.7x adds to each side of its range, as a logarithm.
+    edited_below: float  # where the kernel keeps its structure
+    edited_above: float
+    rebuilt_below: float  # where the fix reorganises it
+    rebuilt_above: float

@@ -26,13 +26,19 @@ class Change:
     def only_occupancy(self) -> bool:
         return self == Change(self.blocks_per_sm)
 
+    @property
+    def held_by_a_block(self) -> float:
+        return 1 / self.grid if self.footprint is None else self.footprint
+
     def joined(self, other: "Change") -> "Change":
         """Both at once. Factors multiply, but each cut in traffic already ends at the data that must move."""
         work = dict(self.work)
         for unit, factor in other.work.items():
             mine = work.get(unit, 1.0)
             work[unit] = min(mine, factor) if unit in _SHARED_FLOOR and max(mine, factor) <= 1 else mine * factor
-        footprints = [one.footprint for one in (self, other) if one.footprint is not None]
+        footprint = None
+        if self.footprint is not None or other.footprint is not None:
+            footprint = self.held_by_a_block * other.held_by_a_block
         bursts = [one.bursts for one in (self, other) if one.bursts is not None]
         return Change(
             blocks_per_sm=other.blocks_per_sm or self.blocks_per_sm,
@@ -42,7 +48,7 @@ class Change:
             compute_latency=self.compute_latency * other.compute_latency,
             memory_latency=self.memory_latency * other.memory_latency,
             stragglers=self.stragglers * other.stragglers,
-            footprint=min(footprints, default=None),
+            footprint=footprint,
             l1_size=self.l1_size * other.l1_size,
             bursts=min(bursts, default=None),
             rewrites=self.rewrites or other.rewrites,

@@ -73,7 +73,7 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
     if offered == 1 and change.only_occupancy:
         noise = 1.0 if shape.resident == work.shape.resident else NOISE
         return Estimate(1.0, 1 / noise, noise, limit_at(limits, change, shape, pace_with(Traffic())), Doubt())
-    held = shape.filled * (1 / change.grid if change.footprint is None else change.footprint)
+    held = shape.filled * change.held_by_a_block
     kept = lost = pace_with(caches.fading(held, change.l1_size) if caches else Traffic())
     odds, overflow = 0.0, None
     if caches and caches.rereads >= PLAUSIBLE:

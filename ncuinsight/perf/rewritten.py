@@ -39,7 +39,8 @@ class RewrittenNetwork(Network):
             self._typical = present * (constants.unqueued_own * unloaded.own + overlapped)
             memory_share = most / (unloaded.own + most)
         # A demand that is inferred from the stalls is a symptom of another unit's queue, and goes when that does.
-        demands = tuple(_credible(launch, demand) for demand in work.demands if demand.load or demand.fullness)
+        counted = (_unthrottled(demand, calibration) for demand in work.demands if demand.load or demand.fullness)
+        demands = tuple(_credible(launch, demand) for demand in counted)
         use = station_use(demands, {}, calibration.queues.pipe_contention)
         self.work = replace(work, demands=demands, use=use, memory_share=memory_share)
         super().__init__(self.work, calibration.queues)
@@ -52,7 +53,10 @@ class RewrittenNetwork(Network):
         if left is None:
             station = max(_BURSTY, key=self.work.use.__getitem__)
             left = min(1.0, scenario.use[station] / max(self.work.use[station], 1e-9))
-        duration += bursts * left * min(1.0, _crowding(scenario.shape) / _crowding(self.work.shape))
+        # They are spread over more SMs, and further warps work through them.
+        left *= min(1.0, _crowding(scenario.shape) / _crowding(self.work.shape))
+        left *= min(1.0, _warps(self.work.shape) / _warps(scenario.shape))
+        duration += bursts * left
         relative = duration / (explained + bursts)
         # The long blocks run the new code too. More blocks of the old code do not shorten them.
         if scenario.shape.blocks <= self.work.shape.blocks:
@@ -82,13 +86,25 @@ def _share_present(launch: Launch, work: Workload) -> float:
     achieved, shape = launch.get("achieved_warps_per_sm"), work.shape
     if not achieved or achieved < 0:
         return 1.0
-    empty = clamp(1 - achieved / (_USUALLY_PRESENT * shape.filled * shape.warps_per_block))
+    empty = clamp(1 - achieved / (_USUALLY_PRESENT * _warps(shape)))
     return 1 - empty * clamp(work.use["launch"] / NEARLY_FULL)
+
+
+def _warps(shape: Shape) -> int:
+    return shape.filled * shape.warps_per_block
 
 
 def _crowding(shape: Shape) -> float:
     """The fullest SM's work over the average one's."""
     return shape.most_blocks / shape.blocks
+
+
+def _unthrottled(demand: Demand, calibration: Calibration) -> Demand:
+    """Warps that queue for L1 show that its pipe is full, but not that shared memory's part of it would be alone."""
+    if demand.unit not in ("shared", "load-store") or demand.load is None or not demand.fullness:
+        return demand
+    left = min(1.0, demand.load.load_pct / calibration.roofs.unnamed / demand.fullness)
+    return replace(demand, use=demand.use * left, fullness=demand.fullness * left)
 
 
 def _credible(launch: Launch, demand: Demand) -> Demand:

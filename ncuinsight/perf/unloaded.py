@@ -13,6 +13,7 @@ from ncuinsight.model.profile import Launch
 _NEVER_QUEUED = ("selected", "wait", "branch_resolving", "no_instruction", "imc_miss", "misc", "sleeping", "gmma")
 _LOADS = ("global_load_requests", "local_load_requests", "global_atomic_requests")
 _DRAIN_CYCLES = 300  # for a warp's last stores to leave
+_BRANCHES_CROSSED = 2  # a load is seldom hoisted over more, so a loop that is not unrolled has few in flight
 _SPECIAL_RATE = 8  # issue slots for each slot of the special-function pipe
 
 
@@ -23,7 +24,7 @@ class Unloaded:
     own: float
     serial_loads: float
     waiting: float
-    loads: float  # that each warp makes, and so the most that it can have in flight
+    loads: float  # the most that a warp can have in flight
 
 
 def unloaded_of(launch: Launch, timings: Timings) -> Unloaded | None:
@@ -46,7 +47,7 @@ def unloaded_of(launch: Launch, timings: Timings) -> Unloaded | None:
     if min(own, whole) <= 0:
         return None
     serial_loads, waiting = load_cycles(launch, timings) / instructions, stalls.get("long_scoreboard", 0)
-    loads = count(*_LOADS) / max(1.0, warps)
+    loads = count(*_LOADS) / max(1.0, warps, count("branches") / _BRANCHES_CROSSED)
     return Unloaded(own / whole, serial_loads / whole, waiting / whole, loads)
 
 

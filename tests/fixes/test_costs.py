@@ -29,6 +29,23 @@ def sample(name):
         pytest.param("brighten.none", "block-size", id="blocks that queue to start"),
         pytest.param("pair_distances.none", "reuse", id="a tile that is read in vectors"),
         pytest.param("gaussian_blur.none", "reuse", id="a conversion with each load"),
+        pytest.param("hash_join.none", "debug-build", id="a debug build's stack fills L2"),
+        pytest.param("column_diffusion.none", "local-memory", id="a local array beside uncoalesced accesses"),
+        pytest.param("move_to_front.none", "local-memory", id="a queue that no counter shows, and no atomics"),
+        pytest.param("backprojection.none", "fast-math", id="the polynomials of sincosf"),
+        pytest.param("credit_losses.more-blocks", "precision", id="the polynomials of double functions"),
+        pytest.param("credit_losses.precision", "more-blocks", id="idle SMs whose waits are no queues"),
+        pytest.param("quantised_conv.none", "tensor-cores", id="products of bytes"),
+        pytest.param("feature_covariance.more-blocks", "tensor-cores", id="a tile read for every multiply-add"),
+        pytest.param("brick_forces.none", "divergence", id="few idle threads, which all get work"),
+        pytest.param("nearest_neighbours.none", "barriers", id="small tiles"),
+        pytest.param("tone_detect.none", "wider-loads", id="threads that walk rows"),
+        pytest.param("record_hashes.none", "fewer-warps", id="more walked rows than L1 has lines"),
+        pytest.param("cumulative_rain.none", "wider-loads", id="a scan by shuffles after each load"),
+        pytest.param("triton_kernel_density.none", "atomics", id="a reduction before each of a few atomics"),
+        pytest.param("band_energy.none", "atomics", id="a reduction before each of many atomics"),
+        pytest.param("tree_likelihood.none", "reuse", id="a first tile, though the registers are full"),
+        pytest.param("read_pileup.atomics", "coalesce", id="one load in flight behind a full L2"),
     ],
 )
 def test_the_gain_is_found_and_is_near_the_measurement(name, fix):
@@ -96,3 +113,36 @@ def test_a_tree_is_not_assumed_without_the_counts_of_shared_accesses():
     run = sample("reduction_versions.v2")
     assert {by_fix(run)[fix].form for fix in ("barriers", "wider-loads")} == {"tree"}
     assert "tree" not in {gain.form for gain in by_fix(altered(run, without=["shared_stores"])).values()}
+
+
+@pytest.mark.parametrize("name", ["viterbi_decode.none", "read_pileup.none"])
+def test_coalescing_does_not_relieve_an_l2_that_other_traffic_fills(name):
+    assert by_fix(run_of(name))["coalesce"].costs_nothing
+
+
+def test_a_filter_on_one_tile_is_no_matrix_product():
+    assert "tensor-cores" not in by_fix(run_of("optical_flow.reuse"))
+
+
+def test_a_reports_opcodes_tell_byte_products_from_other_integer_multiplications():
+    run = run_of("quantised_conv.bank-conflicts")
+    assert by_fix(altered(run, byte_products=0.7 * run["instructions"]))["tensor-cores"].form == "int8"
+    assert "tensor-cores" not in by_fix(altered(run, byte_products=0.0))
+
+
+def test_a_reports_opcodes_keep_a_sine_that_has_no_special_function():
+    run = run_of("spectrogram.bank-conflicts")
+    counts = {"special_functions": 0.0, "approximations": 0.0, "integer_divisions": 0.0}
+    assert "fast-math" in paying(altered(run, **counts, range_reductions=0.014 * run["instructions"]))
+    assert "fast-math" not in paying(altered(run, **counts, range_reductions=0.0))
+
+
+def test_a_shared_scalar_does_not_make_a_walked_row_of_floats_look_narrow():
+    gain = by_fix(run_of("site_scores.none"))["wider-loads"]
+    assert (gain.form, round(gain.figures["bytes_per_load"])) == ("rows", 4)
+
+
+def test_a_triton_loop_that_stores_at_every_step_may_not_split():
+    gain = by_fix(run_of("triton_gated_recurrence.none"))["more-blocks"]
+    assert gain.low < 1 and gain.confidence == "possible"
+    assert by_fix(run_of("triton_evaporation.none"))["more-blocks"].low > 1

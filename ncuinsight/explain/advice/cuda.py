@@ -19,6 +19,8 @@ _TEXTS = {
     f"each block make one global atomicAdd for each address. {_FEW_BLOCKS}",
     "atomics/hot-address": "Reduce within the block first (__shfl_down_sync or cub::BlockReduce; for bins, a "
     f"__shared__ copy), then let each block make one global atomicAdd for each address. {_FEW_BLOCKS}",
+    "atomics/in-loop": "If the loop's updates go to one address, add them up in a register, and make the reduction "
+    "and the atomicAdd once, after the loop.",
     "atomics/shared": "Sum within each warp first with __shfl_down_sync, or give each warp its own copy of the "
     "shared bins, and merge the copies at the end.",
     "wider-loads": "Load 16 bytes per thread at a time through an aligned vector type such as float4 or int4, or give "
@@ -26,7 +28,9 @@ _TEXTS = {
     "wider-loads/narrow": "Load and store 16 bytes per thread at a time through a uint4 pointer (aligned to 16 bytes), "
     "or at least 4 with uchar4 or half2, and shrink the grid to match.",
     "wider-loads/tree": "Give each thread four elements, loaded as one float4 or int4, and let it combine them in "
-    "registers before the block's reduction. Shrink the grid to match.",
+    "registers before the reduction or the scan. Shrink the grid, or the loop, to match.",
+    "wider-loads/rows": "Read each thread's row or structure 16 bytes at a time, through a float4 or int4 pointer "
+    "(aligned to 16 bytes), so that one request brings four of its words.",
     "reuse": "Load each block's inputs once into a __shared__ tile, call __syncthreads() and compute from the tile; "
     "let each thread keep several outputs, such as 4x4, in registers. Space them blockDim.x apart, or the banks "
     "conflict.",
@@ -55,6 +59,8 @@ _TEXTS = {
     "inputs), or write it with nvcuda::wmma fragments. TF32 and half keep 10 bits of each input's mantissa.",
     "tensor-cores/fp16": "Hand the matrix product to cuBLAS (cublasGemmEx with CUDA_R_16F inputs), or write it with "
     "16x16x16 nvcuda::wmma fragments.",
+    "tensor-cores/int8": "If the factors are bytes, hand the matrix product to cuBLAS (cublasGemmEx with CUDA_R_8I "
+    "inputs), or write it with nvcuda::wmma fragments of signed char.",
     "debug-build": "Build without -G, with -lineinfo in its place to keep the source lines, and profile again.",
 }
 _BOUNDS: dict[Bound, str] = {
@@ -108,12 +114,9 @@ def _advise_on_grid(flaw: Flaw) -> str:
             "Split the work into more and shorter blocks, or launch exactly as many as the GPU holds "
             "(cudaOccupancyMaxActiveBlocksPerMultiprocessor times the SMs) with a grid-stride loop."
         )
-    launch = "Launch"
-    if flaw.count("blocks") == 1:
-        launch = "Unless each step needs the one before, launch"
     return (
-        f"{launch} {grid_target_text(flaw)}: give each thread fewer elements, or split its loop over blocks and "
-        "combine the partial results with one atomicAdd per block."
+        f"Unless each step of a thread's loop needs the one before, launch {grid_target_text(flaw)}: split the loop "
+        "over blocks, and combine any partial results with one atomicAdd per block."
     )
 
 

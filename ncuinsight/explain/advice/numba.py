@@ -53,8 +53,8 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
         return f"Compile with cuda.jit(max_registers={flaw.count('max_registers') or 'N'})."
     if flaw.fix == "more-blocks" and flaw.form != "uneven":
         return (
-            f"Launch {grid_target_text(flaw)}: give each thread fewer elements, or split its loop over blocks and "
-            "combine the partial results with cuda.atomic.add."
+            f"Unless each step of a thread's loop needs the one before, launch {grid_target_text(flaw)}: split the "
+            "loop over blocks, and combine any partial results with cuda.atomic.add."
         )
     return cuda.advise_on_flaw(flaw)
 

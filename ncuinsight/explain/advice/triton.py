@@ -37,6 +37,8 @@ _TEXTS = {
     "precision": "Pass float32 tensors, and cast any tl.float64 value with x.to(tl.float32) as soon as it is loaded.",
     "atomics": "Reduce the tile with tl.sum first and call tl.atomic_add once per program, with sem='relaxed'; or "
     "store each program's partial result and add them up in a second kernel.",
+    "atomics/in-loop": "If the loop's updates go to one address, accumulate a whole tile inside it, and call tl.sum "
+    "and tl.atomic_add once, after the loop.",
     "reuse": "Give each program a larger tile of outputs, and load what they share once, outside the loop.",
     "barriers": "Reduce once, after the loop: accumulate a whole tile inside it, and call tl.sum or tl.max at the end. "
     "A lower num_warps also shortens each reduction.",
@@ -44,6 +46,7 @@ _TEXTS = {
     "once.",
     "tensor-cores": "Write the product as tl.dot on tiles of at least 16x16, with float16 or bfloat16 inputs, or with "
     "input_precision='tf32' for float32.",
+    "tensor-cores/int8": "If the factors are bytes, write the product as tl.dot on int8 tiles of at least 32x32.",
     "more-blocks/uneven": "Even out the programs' work: split the long rows over several programs.",
     "less-shared-memory": "Lower num_stages by one, or halve BLOCK_K: each stage holds a copy of the loaded tiles.",
     "debug-build": "Unset DISABLE_PTXAS_OPT, and profile again.",
@@ -89,10 +92,7 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
         case "wider-loads":
             return _advise_on_block_width(flaw)
         case "more-blocks" if flaw.form != "uneven":
-            return (
-                f"Launch {grid_target_text(flaw)}: use a smaller tile, or split the reduction over a second grid axis "
-                "and combine the parts with tl.atomic_add."
-            )
+            return _advise_on_grid(flaw)
     return flaw.pick(_TEXTS)
 
 
@@ -112,6 +112,18 @@ def advise_on_bound(bound: Bound, launch: Launch) -> str:
     if _is_crowded(launch) and bound in ("cache", "latency"):
         return f"{_more_warps_text(launch)}, which shares the tile among more threads."
     return _BOUNDS[bound]
+
+
+def _advise_on_grid(flaw: Flaw) -> str:
+    """Smaller tiles share out the arithmetic, but leave as many bytes in flight as before."""
+    split = "split the loop over a second grid axis, and combine any partial sums with tl.atomic_add"
+    waiting, cycles = (flaw.launch.get(key) or 0 for key in ("stall_long_scoreboard", "cycles_per_instruction"))
+    if flaw.form == "small-grid" and 2 * waiting > cycles:
+        return (
+            f"Unless each step of its loop needs the one before, launch {grid_target_text(flaw)}: {split}. "
+            "Smaller tiles alone will not help, since it waits for loads."
+        )
+    return f"Launch {grid_target_text(flaw)}: use a smaller tile, or {split}."
 
 
 def _advise_on_block_width(flaw: Flaw) -> str:

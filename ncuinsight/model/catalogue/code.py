@@ -20,7 +20,9 @@ METRICS = (
     _variants("float_conversions", "Conversions between float and double", "F2F.*F64*"),
     _variants("integer_divisions", "Integer divisions by a variable", "I2F*.RP*"),
     _variants("approximations", "Fast math functions", "MUFU.SIN", "MUFU.COS", "MUFU.LG2", "MUFU.SQRT", "MUFU.TANH*"),
+    _variants("range_reductions", "Roundings inside sinf, cosf and powf", "F2I.NTZ", "FRND*"),
     _opcodes("special_functions", "Special-function instructions", "MUFU"),
+    _opcodes("byte_products", "Dot products of bytes", "IDP"),
     _opcodes("barriers_executed", "Barrier instructions", "BAR"),
     _opcodes("generic_accesses", "Loads and stores by generic address", "LD", "ST"),
     _opcodes("register_moves", "Moves between registers", "MOV"),
@@ -28,6 +30,8 @@ METRICS = (
     metric("async_copies", "", "Asynchronous copies to shared memory", "smsp__inst_executed_op_ldgsts.sum"),
     metric("spill_instructions", "", "Spill instructions", "sass__inst_executed_register_spilling"),
     metric("pipe_address_pct", "%", "Barrier and indexed-constant pipe", f"sm__inst_executed_pipe_adu.avg.{OF_ACTIVE}"),
+    metric("constant_loads", "", "Loads of constants into registers", "idc__requests.sum"),
+    metric("pipe_convergence_pct", "%", "Convergence pipe", f"sm__inst_executed_pipe_cbu.avg.{OF_ACTIVE}"),
     metric("pipe_uniform_pct", "%", "Uniform pipe", f"sm__inst_executed_pipe_uniform.avg.{OF_ACTIVE}"),
     metric(
         "l1_requests_to_l2_pct", "%", "L1's requests to L2", f"l1tex__m_l1tex2xbar_req_cycles_active.avg.{OF_ELAPSED}"

@@ -16,7 +16,7 @@ from benchmarks.fixes.score import GONE_ONCE_FIXED, PAYS, read_steps, score_esti
 from ncuinsight.fixes import debug_build, gains_of, local_memory
 from ncuinsight.fixes.gains import size
 from ncuinsight.fixes.ranges import LEAST_ABOVE, LEAST_BELOW, doubt_above, doubt_below
-from ncuinsight.fixes.registry import FIXES, OCCUPANCY, REBUILDS
+from ncuinsight.fixes.registry import FIXES, OCCUPANCY, rebuilds
 from ncuinsight.gpu.calibration import parse_calibration
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.limits import limits_of
@@ -139,8 +139,8 @@ def fit_constants(steps, values):
 def fit_ranges(estimates):
     """The reach to each side that holds `INSIDE` of the steps, for fixes that rebuild a kernel and for the others."""
     changes = {}
-    for group, rebuilds in (("edited", False), ("rebuilt", True)):
-        own = [(speedup, step.measured) for step, speedup in estimates if (step.fix in REBUILDS) == rebuilds]
+    for group, wanted in (("edited", False), ("rebuilt", True)):
+        own = [(gain.speedup, step.measured) for step, gain in estimates if rebuilds(gain.fix, gain.form) == wanted]
         shortfalls = np.log([speedup / measured for speedup, measured in own])
         sides = {"below": (doubt_below, shortfalls - LEAST_BELOW), "above": (doubt_above, -shortfalls - LEAST_ABOVE)}
         for side, (doubt, misses) in sides.items():
@@ -171,7 +171,7 @@ def refit(folders, values):
     constants, by_fold = fit_constants(full + sized(lifted_caps(), guessed), values)
     measured = [step for step in full if not step.gone]
     trained = [calibrated(values, changes) for changes in by_fold]
-    estimates = [(step, step.size(trained[step.fold]).speedup) for step in measured]
+    estimates = [(step, step.size(trained[step.fold])) for step in measured]
     unseen = [
         calibrated(values, changes | fit_ranges([one for one in estimates if one[0].fold != fold]))
         for fold, changes in enumerate(by_fold)

@@ -59,7 +59,7 @@ _LOCATORS: dict[str, Callable[[Sequence[SampledInstruction]], tuple[str, _Weight
     "reuse/shared": _Locator("shared-memory loads", "executed", r"LDS.*"),
     "local-memory": _Locator("local-memory accesses", "executed", r"(LDL|STL).*"),
     "barriers": _weigh_barriers,
-    "fast-math": _Locator("special functions and their roundings", "executed", r"MUFU.*|F2I\.NTZ.*|FRND.*"),
+    "fast-math": _Locator("special functions and their roundings", "executed", r"MUFU.*|F2I\.NTZ|FRND(\.TRUNC)?"),
     "tensor-cores": _Locator("multiply-adds", "executed", r"(FFMA|HFMA2|IDP)(?!\.MMA).*"),
 }
 

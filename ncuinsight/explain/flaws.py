@@ -182,7 +182,10 @@ _SYMPTOMS = {
         "Atomic updates queue at a few addresses: L2's busiest atomic unit is {atomic_pct} utilised.",
         "Atomic updates appear to queue at a few addresses.",
     ),
-    "atomics/in-loop": ("Each block makes a reduction and an atomic update again and again.",),
+    "atomics/in-loop": (
+        "It makes {atomics} atomic requests in a loop, each after a reduction of its own.",
+        "Each pass of a loop ends in a reduction and an atomic update.",
+    ),
     "atomics/shared": ("Atomic updates queue in shared memory.",),
     "wider-loads": (
         "Warps spend {wait_pct} of their time waiting for loads, with too few bytes in flight.",

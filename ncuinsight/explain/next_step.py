@@ -70,7 +70,8 @@ class Prospects:
         if not paying:
             return None
         most = paying[0][0].speedup or 1
-        paying.sort(key=lambda entry: not (entry[1].worth_trying and PAYS * (entry[0].speedup or 1) > most))
+        if most >= CLEAR_GAIN:  # among small gains, the ranges differ by the kind of fix alone
+            paying.sort(key=lambda entry: not (entry[1].worth_trying and PAYS * (entry[0].speedup or 1) > most))
         if not self.keeps_code:
             return paying[0]
         for gain, worded in paying:

@@ -41,10 +41,11 @@ def find(run: Run) -> Flaw | None:
     evidence = run.evidence(*MEASURES)
     if busiest >= _BUSY_PCT and run.get(REQUESTS) != 0:
         figures = {"atomic_pct": busiest} | ({"atomics": run[REQUESTS]} if run.has(REQUESTS) else {})
-        form = "hot-address" if has_hot_slice(run.launch) else "many"
-        change = _change(run)
+        form, change = "many", _change(run)
         if _ends_reductions_in_a_loop(run):
-            change = change.joined(_change_by_hoisting(run))
+            form, change = "in-loop", change.joined(_change_by_hoisting(run))
+        if has_hot_slice(run.launch):
+            form = "hot-address"
         return Flaw(FIX, change, "likely", form, figures, evidence)
     wavefronts = count(run, "shared_atomic_wavefronts")
     if wavefronts > _SHARED_DOMINATES * tally.l1_cycles(run):
@@ -113,20 +114,22 @@ def _ends_reductions_in_a_loop(run: Run) -> bool:
 
 
 def _change_by_hoisting(run: Run) -> Change:
-    """Each thread adds up in a register, and the block reduces once."""
+    """Each thread adds up in a register, and the block reduces once. With no atomic between them, loads overlap."""
+    constants = run.limits.calibration.fixes
     kept = share(tally.warps_launched(run), tally.atomics(run))
     gone = tally.shared_cycles(run) * (1 - kept)
-    left = effects.left_after(run.limits.calibration.fixes.access_instructions * gone, count(run, "instructions"))
+    left = effects.left_after(constants.access_instructions * gone, count(run, "instructions"))
     work = effects.fewer_instructions(run, left) | effects.fewer_l1_cycles(run, gone, shared=kept)
-    return Change(work=work | {"load-store": work["l1"]}, compute_latency=work["issue"], rewrites=True)
+    work["load-store"] = work["l1"]
+    return Change(work=work, compute_latency=work["issue"], memory_latency=1 / constants.least_widening, rewrites=True)
 
 
 def was_made(pair: Pair) -> bool:
     flaw = find(pair.before)
     if flaw is None:
         return False
-    if flaw.form == "in-loop" and pair.change("grid_size") != 1:
-        return False  # fewer blocks make fewer updates too
+    if flaw.form == "in-loop" and (pair.change("grid_size") != 1 or _ends_reductions_in_a_loop(pair.after)):
+        return False  # fewer blocks, or fewer passes of the loop, make fewer updates too
     if flaw.form == "shared":
         return below(pair.change("shared_atomic_wavefronts"), 0.6)
     if not pair.has(REQUESTS):

@@ -18,7 +18,7 @@ FIX = "barriers"
 MANY = Threshold(4, "barriers per warp", "Loading a tile and reducing a result need about this many.")
 WAITS = Threshold(0.1, "time at barriers", "Below this share, fewer barriers have too little to give.")
 _MOSTLY_WAITS = 0.3
-_INDEX_READS = 2  # of each warp on the barriers' pipe, beside its loads of constants
+_SPECIAL_REGISTERS = 2  # the part of tally.INDEX_READS that is no load of a constant
 _STEP_INSTRUCTIONS = 3  # that go with a barrier: the store before it and the load after
 _TREE_BARRIERS_LEFT = 0.4  # of the barriers' cost: the warps still meet once, and wait there for longer
 _TREE_ACCESSES = 2  # that a step saves: two loads and a store become a shuffle
@@ -41,7 +41,7 @@ def _per_warp(run: Run) -> float | None:
         return 0.0
     on_the_pipe = tally.barrier_pipe_instructions(run) / warps
     if run.has("constant_loads"):
-        return max(0.0, on_the_pipe - run["constant_loads"] / warps - _INDEX_READS)
+        return max(0.0, on_the_pipe - run["constant_loads"] / warps - _SPECIAL_REGISTERS)
     return max(0.0, on_the_pipe - tally.INDEX_READS)
 
 

@@ -21,6 +21,7 @@ _NEEDS = ("global_sectors", "global_sectors_ideal")
 _VECTOR_SECTORS = (8, 16)  # of its doubles or vectors
 _TRAFFIC = ("global_load_requests", "l2_to_l1_bytes", "dram_read_bytes")
 _FLOAT_SECTORS = 4  # of a warp's 32 floats
+_WALKED = 2.9  # times the needed sectors, as for three floats; streams beside a cached gather take fewer
 _COMES_BACK = 0.25  # of the sectors hit in L1
 _READ_ONCE = 1.7  # the factor between the bytes that loads need and those that DRAM delivers, at the most
 _FEWER_SECTORS = 0.9
@@ -162,16 +163,18 @@ def _change(run: Run, sectors: _Sectors) -> Change:
     """L1 looks up max(requests, needed sectors / 4) lines; L2 and DRAM move no more than the needed sectors."""
     constants = run.limits.calibration.fixes
     read, written = SECTOR_BYTES * sectors.loads_need, SECTOR_BYTES * sectors.stores_need
+    global_read, global_written = tally.global_traffic(run)
+    local_read = count(run, "l2_to_l1_bytes") - global_read
+    local_written = SECTOR_BYTES * count(run, "local_store_sectors")
     others = SECTOR_BYTES * tally.atomic_sectors(run)
-    local_read, local_written = (SECTOR_BYTES * count(run, f"local_{one}_sectors") for one in ("load", "store"))
+    if tally.atomics(run) and not others:  # their sectors are not in the file, so they sent all that no store did
+        others = max(0.0, count(run, "l1_to_l2_bytes") - global_written - local_written)
     requests = count(run, "global_load_requests", "global_store_requests") + tally.atomics(run)
     lines = constants.lines_per_request * max(requests, (read + written + others) / LINE_BYTES)
     moved = max(0.0, count(run, "l2_to_l1_bytes") - read - local_read)
     moved += max(0.0, count(run, "l1_to_l2_bytes") - written - others - local_written)
     removed = max(0.0, tally.global_cycles(run) - lines) + moved / LINE_BYTES
     work = effects.fewer_l1_cycles(run, removed)
-    global_read, global_written = tally.global_traffic(run)
-    local_read = count(run, "l2_to_l1_bytes") - global_read
     ordered = min(read, global_read) + min(written, global_written)
     in_order = share(ordered, ordered + local_read + local_written + others)
     work |= effects.less_traffic(run, read + local_read, written + others + local_written, in_order=in_order)
@@ -184,7 +187,7 @@ def bytes_of_walked_rows(run: Run) -> float | None:
     Such a thread comes back to its sectors, so L1 hits; a gather from a table that it fits would hit far more often.
     """
     sectors = _sectors(run)
-    if sectors is None or not sectors.counted or sectors.loaded < UNCOALESCED * sectors.loads_need:
+    if sectors is None or not sectors.counted or sectors.loaded < _WALKED * sectors.loads_need:
         return None
     needed = SECTOR_BYTES * sectors.loads_need
     comes_back = count(run, "global_load_hit_sectors") > _COMES_BACK * sectors.loaded

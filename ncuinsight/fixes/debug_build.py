@@ -10,6 +10,7 @@ from ncuinsight.perf.run import Measure, Run
 FIX = "debug-build"
 MEASURES: tuple[Measure, ...] = ("stall_wait", "instructions", "generic_accesses", "register_moves")
 FIGURES: dict[str, Measure] = {}
+_LOCAL_TRAFFIC = ("local_load_hit_sectors", "global_store_sectors", "l2_to_l1_bytes", "l1_to_l2_bytes")
 _SCHEDULED_WAIT = 2.0  # cycles per instruction in optimised code
 
 
@@ -29,7 +30,7 @@ def _change(run: Run) -> Change:
     left = constants.optimised_instructions
     own = left * (1 + _SCHEDULED_WAIT) / (1 + run["stall_wait"])
     work = dict.fromkeys(effects.ARITHMETIC_UNITS, left)
-    if tally.local_accesses(run):
+    if tally.local_accesses(run) and run.has(*_LOCAL_TRAFFIC):
         work |= effects.without_local_memory(run)
     return Change(
         work=work, compute_latency=own, memory_latency=1 / constants.loads_in_flight, bursts=own, rewrites=True

@@ -11,6 +11,7 @@ LEAST = 0.02  # of a unit's work: no fix leaves less
 
 _WRITE_COST = 2.5  # L2 reads this many bytes in the time that it writes one
 _REQUEST_CYCLES = 0.95  # of a slice that is at its roof, the least among gathers that fill L2
+_LOCAL_REQUEST_BYTES = 64  # a line of local memory is often missed in part
 _L2_OVER_DRAM = 1.05  # passing DRAM's traffic on keeps L2 about this much fuller than DRAM
 
 
@@ -55,12 +56,12 @@ def without_replays(run: Run) -> dict[str, float]:
     return {"l1": left, "l2": l2, "memory": left}
 
 
-def least_l2(run: Run, read_removed: float = 0.0) -> float:
-    """The factor on L2 that its read requests alone set, once these bytes are gone in whole lines.
+def least_l2(run: Run, requests_removed: float = 0.0) -> float:
+    """The factor on L2 that its read requests alone set.
 
     A slice takes one request a cycle, so a gather's single sectors cost far more than their bytes suggest.
     """
-    requests = count(run, "l2_read_requests") - read_removed / tally.LINE_BYTES
+    requests = count(run, "l2_read_requests") - requests_removed
     return share(_REQUEST_CYCLES * requests, fullness(run, "l2") * count(run, "l2_elapsed_cycles_total"))
 
 
@@ -70,7 +71,8 @@ def without_local_memory(run: Run) -> dict[str, float]:
     moved = count(run, "l2_to_l1_bytes", "l1_to_l2_bytes") - read - written
     cycles = tally.local_cycles(run) + moved / tally.LINE_BYTES
     work = less_traffic(run, read, written) | fewer_l1_cycles(run, cycles, accesses_removed=tally.local_accesses(run))
-    work["l2"] = work["memory"] = max(work["l2"], least_l2(run, 2 * (count(run, "l2_to_l1_bytes") - read)))
+    requests = (count(run, "l2_to_l1_bytes") - read) / _LOCAL_REQUEST_BYTES
+    work["l2"] = work["memory"] = max(work["l2"], least_l2(run, requests))
     return work
 
 

@@ -23,6 +23,7 @@ _CHECKS = 0.45  # of an exact operation's special-function instructions only tes
 _PER_DIVISION = 3  # special-function instructions of an integer division
 _ONE_DIVISION = 0.9 * _PER_DIVISION  # as read off the pipe's load, which is a few percent out
 _DIVISION_INSTRUCTIONS = 21
+_MOST_DIVIDING = 0.45  # of the instructions: a divisor that stays the same is inverted only once
 _HALVES_PCT = 30  # of the pipes that take FP16; the compiler also uses them to load constants
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
@@ -60,7 +61,8 @@ def find(run: Run) -> Flaw | None:
     figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
     if _divides_integers(run):
         special = tally.special_instructions(run)
-        change = _change(run, _DIVISION_INSTRUCTIONS * special / _PER_DIVISION, special)
+        wrapping = min(_DIVISION_INSTRUCTIONS * special / _PER_DIVISION, _MOST_DIVIDING * instructions)
+        change = _change(run, wrapping, special)
         return Flaw(FIX, change, "possible", "integer-division", figures, evidence)
     # Loops branch too, so a few branches count for less.
     exact = _exact_share(run)

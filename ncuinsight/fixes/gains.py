@@ -6,7 +6,7 @@ from functools import reduce
 from ncuinsight.fixes import debug_build
 from ncuinsight.fixes.flaw import Flaw
 from ncuinsight.fixes.ranges import range_of
-from ncuinsight.fixes.registry import FIXES, OCCUPANCY, REBUILDS, WASTE
+from ncuinsight.fixes.registry import FIXES, OCCUPANCY, WASTE, rebuilds
 from ncuinsight.fixes.results import PAYS, Gain, Together
 from ncuinsight.model.findings import CONFIDENCES, Confidence
 from ncuinsight.perf.change import Change
@@ -81,7 +81,7 @@ def size(run: Run, flaw: Flaw) -> Gain:
     speedup, low, high = estimate.speedup, estimate.low, estimate.high
     if flaw.estimate is None and flaw.change:
         speedup = max(1.0, speedup)
-        low, high = range_of(limits, flaw.change, speedup, rebuilds=flaw.fix in REBUILDS)
+        low, high = range_of(limits, flaw.change, speedup, rebuilds=rebuilds(flaw.fix, flaw.form))
     if flaw.fix == debug_build.FIX:
         low = max(1.0, low)  # optimised code is never the slower
     if flaw.suspected:

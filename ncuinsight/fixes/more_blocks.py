@@ -9,7 +9,7 @@ from dataclasses import replace
 from ncuinsight.fixes.flaw import Flaw
 from ncuinsight.fixes.tally import warps_launched
 from ncuinsight.model.findings import Confidence
-from ncuinsight.model.names.languages import language_of
+from ncuinsight.model.names.languages import language_of, may_be_triton
 from ncuinsight.perf.change import Change
 from ncuinsight.perf.idle_time import blocks_per_sm
 from ncuinsight.perf.measures import ACTIVE_PCT, WAVES
@@ -46,7 +46,8 @@ def find(run: Run) -> Flaw | None:
 def _may_be_a_recurrence(run: Run) -> bool:
     """A Triton program seldom strides over the data, so one that stores at each of many steps may carry a state."""
     stores = ratio(run.get("global_store_requests"), warps_launched(run))
-    return language_of(run.launch) == "triton" and at_least(stores, _MANY_STORES)
+    from_python = run.launch.capture.python and may_be_triton(run.launch)  # a raw page may not show the language
+    return (language_of(run.launch) == "triton" or from_python) and at_least(stores, _MANY_STORES)
 
 
 def _flaw(run: Run, form: str, change: Change, waves: float, confidence: Confidence) -> Flaw:

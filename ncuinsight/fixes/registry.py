@@ -45,8 +45,7 @@ OCCUPANCY = frozenset({"block-size", "register-cap", "less-shared-memory", "fewe
 WASTE = frozenset({"coalesce", "bank-conflicts", "divergence", "precision", "atomics", "local-memory"})
 # The profile measures how much these would remove. For the others, the calibration holds a typical edit.
 COUNTED = (WASTE - {"atomics", "divergence"}) | {"more-blocks"}
-# These reorganise the kernel's work or its data. The others change its indices, types or calls.
-REBUILDS = frozenset({"atomics", "divergence", "local-memory", "more-blocks", "reuse", "tensor-cores", "debug-build"})
+_REBUILDS = frozenset({"atomics", "divergence", "local-memory", "more-blocks", "reuse", "tensor-cores", "debug-build"})
 
 _RESOURCES = ("register-cap", "less-shared-memory", "fewer-warps")  # new code takes other registers and tiles
 _NEW_SHAPE = (*_RESOURCES, "block-size", "more-blocks", "barriers", "fast-math")
@@ -69,3 +68,8 @@ SIDE_EFFECTS: dict[str, tuple[str, ...]] = {
 }
 # The flaw that an edit can bring in, and which may cost more than the edit gives.
 PRICES = {"register-cap": "local-memory", "reuse": "bank-conflicts"}
+
+
+def rebuilds(fix: str, form: str) -> bool:
+    """Whether the fix reorganises the kernel's work or its data. The others change its indices, types or calls."""
+    return fix in _REBUILDS or (fix, form) == ("wider-loads", "tree")

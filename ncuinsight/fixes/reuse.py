@@ -21,6 +21,7 @@ _OUTPUTS = 4  # that a thread makes afterwards
 _STAGED_EXCESS = 0.15  # of the uncoalesced lookups stays when a tile is loaded once
 _FEWER = 0.8
 _WITH_EACH_LOAD = 1.3  # conversions and loads that are this close in number go together
+_MOST_GROWTH = 3  # of a thread's registers: from one output to a tile of 4x4
 _BASE_REGISTERS = 24  # for addresses and loops
 _TILE_REGISTERS = 160  # the most that a thread's outputs and operands can take without spilling
 
@@ -54,7 +55,6 @@ def _shared_reads(run: Run) -> float | None:
 GLOBAL_READS = Derived("Bytes loaded against bytes from DRAM", "x", _global_reads)
 SHARED_READS = Derived("Loads from shared memory for each store", "", _shared_reads)
 _NEEDED = Derived("Bytes that global loads need", "byte", _needed_bytes)
-LOADED_WIDTH = Derived("Bytes per thread and load", "byte", lambda run: tally.bytes_per_access(run, "load"))
 _READS = Derived(
     "Times that each byte is read", "", lambda run: run.get(SHARED_READS if _is_tiled(run) else GLOBAL_READS)
 )
@@ -118,7 +118,7 @@ def _change(run: Run, reads: float) -> Change:
     work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
     work["special-function"] = effects.left_after(converted, tally.special_instructions(run))
     memory = (global_left * grid) ** constants.reuse_wait_power  # fewer loads, and more of them side by side
-    blocks = effects.blocks_with_more_registers(run, most)
+    blocks = effects.blocks_with_more_registers(run, min(most, _MOST_GROWTH))
     return Change(
         blocks, grid=grid, work=work, compute_latency=work["issue"], memory_latency=memory, footprint=1.0, rewrites=True
     )
@@ -138,7 +138,7 @@ def was_made(pair: Pair) -> bool:
     if _moved_to_registers(pair):
         return True
     fewer = below(pair.change("global_load_requests"), _FEWER) and below(pair.change(_NEEDED), _FEWER)
-    if at_least(pair.change(LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6):
+    if at_least(pair.change(tally.LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6):
         return False  # a vector also holds the neighbours that each thread used to load again
     return fewer and at_least(pair.before.get(GLOBAL_READS), 1 / _FEWER)
 

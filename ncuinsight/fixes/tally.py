@@ -3,7 +3,7 @@
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.products import has_slow_fp64, version_of
 from ncuinsight.perf.roofs import NEARLY_FULL
-from ncuinsight.perf.run import Run
+from ncuinsight.perf.run import Derived, Run
 
 LINE_BYTES = 128
 INDEX_READS = 4  # of each warp, on the pipe for barriers
@@ -165,3 +165,6 @@ def bytes_per_access(run: Run, access: str) -> float | None:
     if not used:
         used = SECTOR_BYTES * (share(count(run, "global_sectors_ideal"), count(run, "global_sectors")) or 1)
     return used * sectors / requests / max(1.0, count(run, "threads_per_instruction") or WARP_SIZE)
+
+
+LOADED_WIDTH = Derived("Bytes per thread and load", "byte", lambda run: bytes_per_access(run, "load"))

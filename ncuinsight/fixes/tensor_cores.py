@@ -17,13 +17,14 @@ from ncuinsight.perf.tensor import IN_USE_PCT, matrix_pct
 FIX = "tensor-cores"
 MEASURES: tuple[Measure, ...] = ("pipe_tensor_pct", "pipe_fp32_pct", "pipe_fp16_pct")
 FIGURES: dict[str, Measure] = {"fp32_pct": "pipe_fp32_pct"}
+_CONFLICTS = ("shared_excess_wavefronts", "shared_load_bank_conflicts")
 _ROWS = 8  # that a matrix load reads at once, and so the most that can meet in a bank
 _CONFLICTS_GROW = 4  # a scalar load read two rows or so
 _TWO_TILES = 1024  # bytes, for the smallest that the matrix units take
 _HALVES_PCT = 10  # of the FP16 pipe; the compiler also uses it to load constants
 _MULTIPLY_ADDS = 0.25  # of a product's instructions, at the least
 _ONLY_MULTIPLY_ADDS = 0.9  # of its floating-point ones
-_TWO_STEPS = 3  # barriers that a warp passes in two steps along K
+_SEVERAL_STEPS = 5  # barriers that a warp passes along K; the raw page may read one as three
 _FEW_FLOATS = 0.1  # of an integer product's instructions scale its results
 _HEAVY_PER_CYCLE = 2  # warp instructions that an SM's pipe takes
 
@@ -49,7 +50,7 @@ def _form(run: Run) -> str | None:
     products = products and share(fused, tally.float_instructions(run)) >= _ONLY_MULTIPLY_ADDS
     if count(run, "pipe_fp16_pct") >= (_HALVES_PCT if products else 3 * _HALVES_PCT):
         return "fp16"
-    if products and not below(run.get(barriers.PER_WARP), _TWO_STEPS):  # a filter or a stencil loads one tile
+    if products and not below(run.get(barriers.PER_WARP), _SEVERAL_STEPS):  # a filter or a stencil loads one tile
         return "fp32"
     if share(_byte_products(run), instructions) >= 2 * _MULTIPLY_ADDS:
         return "int8"
@@ -88,7 +89,7 @@ def _change(run: Run, form: str) -> Change:
     left = min(1.0, width * constants.tensor_instructions)
     products = max(tally.float_instructions(run, ("ffma",)), _byte_products(run), _MULTIPLY_ADDS * instructions)
     cycles, stores = tally.shared_cycles(run), count(run, "shared_store_wavefronts")
-    conflicts = min(count(run, "shared_excess_wavefronts"), count(run, "shared_load_bank_conflicts"))
+    conflicts = min((count(run, key) for key in _CONFLICTS if run.has(key)), default=0.0)
     reads = min(max(0.0, cycles - stores), width * constants.tensor_shared * products)
     conflicts = min(_CONFLICTS_GROW * conflicts, (_ROWS - 1) * reads)
     shared = (stores + reads + conflicts) / max(1.0, cycles)

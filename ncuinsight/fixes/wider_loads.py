@@ -218,7 +218,7 @@ def was_made(pair: Pair) -> bool:
         return True
     if pair.change("block_size") != 1 and pair.change("grid_size") == 1 and language_of(pair.after.launch) == "triton":
         return False  # Triton shares a program's elements among num_warps, which is its block size
-    if at_least(pair.change(reuse.LOADED_WIDTH), _MORE) and below(pair.change("global_load_requests"), 1 / _MORE):
+    if at_least(pair.change(tally.LOADED_WIDTH), _MORE) and below(pair.change("global_load_requests"), 1 / _MORE):
         return True
     if not within(pair.change("global_load_requests"), 1.25) or fewer_warps.was_made(pair):
         return False

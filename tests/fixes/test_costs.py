@@ -146,3 +146,21 @@ def test_a_triton_loop_that_stores_at_every_step_may_not_split():
     gain = by_fix(run_of("triton_gated_recurrence.none"))["more-blocks"]
     assert gain.low < 1 and gain.confidence == "possible"
     assert by_fix(run_of("triton_evaporation.none"))["more-blocks"].low > 1
+
+
+def test_streams_beside_a_cached_gather_are_no_walked_rows():
+    assert "rows" not in {gain.form for gain in by_fix(run_of("sparse_rows.divergence")).values()}
+
+
+@pytest.mark.parametrize(
+    ("name", "fix", "counter"),
+    [
+        ("hash_join.none", "debug-build", "local_load_hit_sectors"),
+        ("hash_join.none", "debug-build", "l2_to_l1_bytes"),
+        ("quantised_conv.none", "tensor-cores", "shared_load_bank_conflicts"),
+        ("read_pileup.none", "coalesce", "global_reduction_sectors"),
+    ],
+)
+def test_a_counter_that_is_absent_does_not_raise_a_gain(name, fix, counter):
+    run = run_of(name)
+    assert by_fix(altered(run, without=[counter]))[fix].speedup < 1.1 * by_fix(run)[fix].speedup

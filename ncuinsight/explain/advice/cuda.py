@@ -29,8 +29,8 @@ _TEXTS = {
     "or at least 4 with uchar4 or half2, and shrink the grid to match.",
     "wider-loads/tree": "Give each thread four elements, loaded as one float4 or int4, and let it combine them in "
     "registers before the reduction or the scan. Shrink the grid, or the loop, to match.",
-    "wider-loads/rows": "Read each thread's row or structure 16 bytes at a time, through a float4 or int4 pointer "
-    "(aligned to 16 bytes), so that one request brings four of its words.",
+    "wider-loads/rows": "Read each thread's row or structure 16 bytes at a time, through an aligned vector type such "
+    "as float4, int4 or double2, so that one request brings several of its elements.",
     "reuse": "Load each block's inputs once into a __shared__ tile, call __syncthreads() and compute from the tile; "
     "let each thread keep several outputs, such as 4x4, in registers. Space them blockDim.x apart, or the banks "
     "conflict.",
@@ -115,8 +115,8 @@ def _advise_on_grid(flaw: Flaw) -> str:
             "(cudaOccupancyMaxActiveBlocksPerMultiprocessor times the SMs) with a grid-stride loop."
         )
     return (
-        f"Unless each step of a thread's loop needs the one before, launch {grid_target_text(flaw)}: split the loop "
-        "over blocks, and combine any partial results with one atomicAdd per block."
+        f"Launch {grid_target_text(flaw)}: give each thread fewer elements, or split its loop over blocks and "
+        "combine the partial results with one atomicAdd per block. A loop that carries more than a sum cannot be split."
     )
 
 

@@ -17,6 +17,8 @@ _TEXTS = {
     "cuda.atomic.add to global memory for each bin. Give each thread many elements, so that there are few blocks.",
     "atomics/shared": "Sum within each warp first with cuda.shfl_down_sync, or give each warp its own row of the "
     "shared array.",
+    "atomics/in-loop": "If the loop's updates go to one address, add them up in a variable, and make the reduction "
+    "and the cuda.atomic.add once, after the loop.",
     "wider-loads": "Give each thread four elements, cuda.gridsize(1) apart, and read all four into variables before "
     "using any.",
     "reuse": "Load each block's inputs once into a cuda.shared.array, call cuda.syncthreads() and compute from it; "
@@ -34,6 +36,8 @@ _TEXTS = {
     "math functions float32.",
     "tensor-cores": "Numba does not use the tensor cores: hand the product to cupy.matmul, with float16 arrays or "
     "with CUPY_TF32=1.",
+    "tensor-cores/int8": "Numba does not use the tensor cores. If the factors are bytes, hand the product to "
+    "cuBLAS, or write it as tl.dot on int8 tiles in Triton.",
     "debug-build": "Remove debug=True and opt=False from cuda.jit; lineinfo=True keeps the source lines. Then profile "
     "again.",
 }
@@ -53,8 +57,8 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
         return f"Compile with cuda.jit(max_registers={flaw.count('max_registers') or 'N'})."
     if flaw.fix == "more-blocks" and flaw.form != "uneven":
         return (
-            f"Unless each step of a thread's loop needs the one before, launch {grid_target_text(flaw)}: split the "
-            "loop over blocks, and combine any partial results with cuda.atomic.add."
+            f"Launch {grid_target_text(flaw)}: give each thread fewer elements, or split its loop over blocks and "
+            "combine the partial results with cuda.atomic.add. A loop that carries more than a sum cannot be split."
         )
     return cuda.advise_on_flaw(flaw)
 

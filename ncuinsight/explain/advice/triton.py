@@ -118,9 +118,9 @@ def _advise_on_grid(flaw: Flaw) -> str:
     """Smaller tiles share out the arithmetic, but leave as many bytes in flight as before."""
     split = "split the loop over a second grid axis, and combine any partial sums with tl.atomic_add"
     waiting, cycles = (flaw.launch.get(key) or 0 for key in ("stall_long_scoreboard", "cycles_per_instruction"))
-    if flaw.form == "small-grid" and 2 * waiting > cycles:
+    if flaw.form == "small-grid" and 2 * waiting > cycles > 0:
         return (
-            f"Unless each step of its loop needs the one before, launch {grid_target_text(flaw)}: {split}. "
+            f"Unless its loop carries more than a sum, launch {grid_target_text(flaw)}: {split}. "
             "Smaller tiles alone will not help, since it waits for loads."
         )
     return f"Launch {grid_target_text(flaw)}: use a smaller tile, or {split}."

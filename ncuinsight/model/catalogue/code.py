@@ -20,7 +20,7 @@ METRICS = (
     _variants("float_conversions", "Conversions between float and double", "F2F.*F64*"),
     _variants("integer_divisions", "Integer divisions by a variable", "I2F*.RP*"),
     _variants("approximations", "Fast math functions", "MUFU.SIN", "MUFU.COS", "MUFU.LG2", "MUFU.SQRT", "MUFU.TANH*"),
-    _variants("range_reductions", "Roundings inside sinf, cosf and powf", "F2I.NTZ", "FRND*"),
+    _variants("range_reductions", "Roundings inside sinf, cosf and powf", "F2I.NTZ", "FRND", "FRND.TRUNC"),
     _opcodes("special_functions", "Special-function instructions", "MUFU"),
     _opcodes("byte_products", "Dot products of bytes", "IDP"),
     _opcodes("barriers_executed", "Barrier instructions", "BAR"),

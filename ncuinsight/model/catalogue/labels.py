@@ -116,5 +116,6 @@ PIPE_INSTRUCTION_LABELS = {
     "LSU": "sm__inst_executed_pipe_lsu",
     "XU": "sm__inst_executed_pipe_xu",
     "ADU": "sm__inst_executed_pipe_adu",
+    "CBU": "sm__inst_executed_pipe_cbu",
     "Uniform": "sm__inst_executed_pipe_uniform",
 }

@@ -15,7 +15,7 @@ DECISIONS = {"lab": 0.9, "tuning": 0.885}
 
 
 def check(figures, name):
-    assert figures["best_fix_first"] >= 0.92
+    assert figures["best_fix_first"] >= 0.93
     assert figures["median_error"] <= 0.12
     assert figures["p90_error"] <= 0.7
     assert figures["decision_right"] >= DECISIONS[name]

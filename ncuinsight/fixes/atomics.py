@@ -20,6 +20,7 @@ _RETRYING = 0.7  # of a warp is active, or less, while threads wait for their tu
 _COMBINING = 28  # instructions in each warp, to clear, fill and flush the block's own copy
 _FEWEST_LEFT = 0.005  # of the updates
 _REPEATED = 8  # updates from one block
+_PASSES = 3  # updates from one warp; straight-line code often has two
 _LEVELS = 4  # shuffles for each update: a warp's reduction takes five, less what the count errs by
 _NEEDS = ("l2_atomic_max_pct", "l2_atomic_pct", "global_reduction_requests", "global_atomic_requests")
 
@@ -39,19 +40,23 @@ FIGURES: dict[str, Measure] = {"atomic_pct": "l2_atomic_max_pct", "atomics": REQ
 def find(run: Run) -> Flaw | None:
     busiest = max(count(run, "l2_atomic_max_pct"), count(run, "l2_atomic_pct"))
     evidence = run.evidence(*MEASURES)
+    in_loop = _ends_reductions_in_a_loop(run)  # only the source shows whether they go to one address
     if busiest >= _BUSY_PCT and run.get(REQUESTS) != 0:
         figures = {"atomic_pct": busiest} | ({"atomics": run[REQUESTS]} if run.has(REQUESTS) else {})
-        form, change = "many", _change(run)
-        if _ends_reductions_in_a_loop(run):
-            form, change = "in-loop", change.joined(_change_by_hoisting(run))
+        change = _change(run)
+        if in_loop:
+            change = change.joined(_change_by_hoisting(run))
         if has_hot_slice(run.launch):
-            form = "hot-address"
-        return Flaw(FIX, change, "likely", form, figures, evidence)
+            return Flaw(FIX, change, "likely", "hot-address", figures, evidence)
+        if in_loop:
+            return Flaw(FIX, change, "possible", "in-loop", figures, evidence, suspected=True)
+        return Flaw(FIX, change, "likely", "many", figures, evidence)
     wavefronts = count(run, "shared_atomic_wavefronts")
     if wavefronts > _SHARED_DOMINATES * tally.l1_cycles(run):
         return Flaw(FIX, _shared_change(run, wavefronts), "possible", "shared", {}, evidence)
-    if _ends_reductions_in_a_loop(run):
-        return Flaw(FIX, _change_by_hoisting(run), "possible", "in-loop", {"atomics": run[REQUESTS]}, evidence)
+    if in_loop:
+        figures = {"atomics": run[REQUESTS]}
+        return Flaw(FIX, _change_by_hoisting(run), "possible", "in-loop", figures, evidence, suspected=True)
     if run.limits.hot_spot and not run.has(REQUESTS):
         evidence = run.evidence("compute_throughput_pct", "memory_throughput_pct", "achieved_warps_per_sm")
         left = run.limits.calibration.fixes.atomics_left
@@ -110,7 +115,7 @@ def _ends_reductions_in_a_loop(run: Run) -> bool:
     requests = tally.atomics(run)
     if requests < _REPEATED * max(1.0, count(run, "grid_size")) or tally.atomic_sectors(run) > 2 * requests:
         return False
-    return tally.shuffles(run) >= _LEVELS * requests and requests > tally.warps_launched(run)
+    return tally.shuffles(run) >= _LEVELS * requests and requests > _PASSES * tally.warps_launched(run)
 
 
 def _change_by_hoisting(run: Run) -> Change:
@@ -128,7 +133,7 @@ def was_made(pair: Pair) -> bool:
     flaw = find(pair.before)
     if flaw is None:
         return False
-    if flaw.form == "in-loop" and (pair.change("grid_size") != 1 or _ends_reductions_in_a_loop(pair.after)):
+    if flaw.form == "in-loop" and _ends_reductions_in_a_loop(pair.after):
         return False  # fewer blocks, or fewer passes of the loop, make fewer updates too
     if flaw.form == "shared":
         return below(pair.change("shared_atomic_wavefronts"), 0.6)

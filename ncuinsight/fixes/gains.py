@@ -17,6 +17,16 @@ _UNHIDDEN = 1.2  # what a fix must give behind others, to be called hidden by th
 _ODDS_OF_A_SUSPECT = 0.7  # that the flaw is there; 14 of 17 were, among the kernels at hand
 _SIZES_A_FIX = ("compute_throughput_pct", "dram_throughput_pct", "l2_throughput_pct", "l1_throughput_pct", "grid_size")
 _SHOWS_LATENCY = ("stall_long_scoreboard", "pipe_fp32_pct")
+_TRAFFIC = (
+    "global_load_sectors",
+    "global_store_sectors",
+    "local_load_sectors",
+    "local_load_hit_sectors",
+    "local_store_sectors",
+    "l2_to_l1_bytes",
+    "l1_to_l2_bytes",
+    "dram_read_bytes",
+)
 _ABSURD = 1e30  # no counter gets here, and products of such figures overflow
 
 
@@ -84,6 +94,8 @@ def size(run: Run, flaw: Flaw) -> Gain:
         low, high = range_of(limits, flaw.change, speedup, rebuilds=rebuilds(flaw.fix, flaw.form))
     if flaw.fix == debug_build.FIX:
         low = max(1.0, low)  # optimised code is never the slower
+    if unseen := _unseen_traffic(run, flaw):
+        flaw, low = replace(flaw, confidence="possible", missing=(*flaw.missing, *unseen)), min(low, 1.0)
     if flaw.suspected:
         speedup, low = speedup**_ODDS_OF_A_SUSPECT, min(low, 1 / NOISE)
     return replace(
@@ -100,6 +112,13 @@ def size(run: Run, flaw: Flaw) -> Gain:
 
 def _lacking(run: Run, *keys: str) -> tuple[str, ...]:
     return tuple(key for key in dict.fromkeys(keys) if not run.has(key))
+
+
+def _unseen_traffic(run: Run, flaw: Flaw) -> tuple[str, ...]:
+    """A fix that removes bytes is sized by whose they are. A hand-picked list of metrics may count only some."""
+    if flaw.change and "l2" in flaw.change.work and any(map(run.has, _TRAFFIC)):
+        return _lacking(run, *_TRAFFIC)
+    return ()
 
 
 def _confidence(run: Run, flaw: Flaw, speedup: float, low: float) -> Confidence:

@@ -11,6 +11,7 @@ from ncuinsight.explain.advice import Bound, Flaw, advise_on_bound, advise_on_fl
 from ncuinsight.explain.flaws import symptom_text, wording_of
 from ncuinsight.fixes.registry import FIXES
 from ncuinsight.model.names.languages import language_of
+from tests.fixes.runs import altered, run_of
 from tests.paths import FIXTURES
 
 FIX_IDS = [*(fix.FIX for fix in FIXES), "debug-build"]
@@ -59,6 +60,18 @@ def test_a_triton_matmul_that_spills_is_not_low_on_purpose(workload):
 )
 def test_numba_and_cupy_get_their_own_calls(workload, name, code):
     assert code in workload("numba_cupy", called(name)).answer.next_step
+
+
+@pytest.mark.parametrize(("config", "capped"), [("softmax w4", False), ("softmax w8 maxnreg128", True)])
+def test_more_warps_for_a_capped_triton_kernel_come_without_the_cap(config, capped):
+    (launch,) = filter(named(config), ncuinsight.load(FIXTURES / "workloads" / "triton_configs.raw.csv.xz").launches)
+    assert ("maxnreg" in advise_on_flaw(Flaw("block-size", "", {"block_size": 1024}, launch))) == capped
+
+
+@pytest.mark.parametrize(("registers", "first_tile"), [(32, True), (128, False)])
+def test_a_first_tile_of_outputs_is_advised_only_where_the_registers_hold_none(registers, first_tile):
+    launch = altered(run_of("tiled_product.none"), registers_per_thread=registers).launch
+    assert ("4x4" in advise_on_flaw(Flaw("reuse", "shared", {}, launch))) == first_tile
 
 
 def test_a_register_cap_has_its_numbers():

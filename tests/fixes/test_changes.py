@@ -58,3 +58,9 @@ def test_a_debug_build_is_the_only_edit(family):
 def test_a_new_launch_is_not_taken_for_what_it_brings_along(before, after, fix):
     first = changes_of(Pair(Run(load_launch(CAPS, before)), Run(load_launch(CAPS, after))))[0]
     assert (first.fix, first.undone) == (fix, False)
+
+
+def test_atomics_that_left_their_loop_are_named_though_the_grid_changed():
+    after = run_of("band_energy.atomics")
+    pair = Pair(run_of("band_energy.none"), altered(after, grid_size=after["grid_size"] / 2))
+    assert "atomics" in [edit.fix for edit in changes_of(pair)]

@@ -164,3 +164,26 @@ def test_streams_beside_a_cached_gather_are_no_walked_rows():
 def test_a_counter_that_is_absent_does_not_raise_a_gain(name, fix, counter):
     run = run_of(name)
     assert by_fix(altered(run, without=[counter]))[fix].speedup < 1.1 * by_fix(run)[fix].speedup
+
+
+@pytest.mark.parametrize(
+    ("name", "fix", "counter"),
+    [
+        ("orientation_bins.none", "local-memory", "local_load_hit_sectors"),
+        ("move_to_front.none", "local-memory", "global_store_sectors"),
+        ("move_to_front.none", "coalesce", "local_store_sectors"),
+        ("read_pileup.none", "coalesce", "l1_to_l2_bytes"),
+    ],
+)
+def test_a_gain_in_traffic_that_is_counted_in_part_promises_nothing(name, fix, counter):
+    gain = by_fix(altered(run_of(name), without=[counter]))[fix]
+    assert gain.confidence == "possible" and gain.low <= 1 and counter in gain.missing
+
+
+def test_atomics_in_a_loop_may_go_to_another_address_in_each_pass():
+    gain = by_fix(run_of("pulsar_fold.atomics+more-blocks"))["atomics"]
+    assert gain.confidence == "possible" and gain.low < 1
+
+
+def test_two_atomics_for_each_warp_are_no_loop():
+    assert "atomics" not in paying(run_of("deposit_charge.atomics+precision"))

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from ncuinsight.explain.advice.flaw import Bound, Flaw, block_size_of, grid_target_text, has_2d_blocks
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import listing, times
+from ncuinsight.perf.by_design import MANY_REGISTERS
 
 _FEW_BLOCKS = "Launch only a few blocks per SM, with a grid-stride loop, so that each combines many updates."
+_LARGER_TILE = (
+    "Its registers suggest that each thread computes a tile of outputs already. Make that tile larger if it still "
+    "builds without spills, and read its operands from shared memory as float4."
+)
 _TEXTS = {
     "bank-conflicts": "Index the shared array so that threadIdx.x steps through consecutive words. Where a warp must "
     "read down a column, pad each row by one element, as in tile[32][33], or swizzle: tile[row][col^row].",
@@ -74,6 +79,9 @@ _BOUNDS: dict[Bound, str] = {
 
 
 def advise_on_flaw(flaw: Flaw) -> str | None:
+    registers = flaw.launch.get("registers_per_thread") or 0
+    if (flaw.fix, flaw.form) == ("reuse", "shared") and registers >= MANY_REGISTERS:
+        return _LARGER_TILE
     if text := flaw.pick(_TEXTS):
         return text
     match flaw.fix:

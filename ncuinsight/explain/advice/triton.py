@@ -84,7 +84,8 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
             tile = "scale the tile by the same factor"
             if flaw.figures.get("grid_stays"):
                 tile = "keep the tile as it is"
-            return f"Pass num_warps={warps} in place of {_count_warps(launch)}, and {tile}."
+            uncap = " Remove maxnreg too." if launch.get("local_load_sectors") and _is_capped(launch) else ""
+            return f"Pass num_warps={warps} in place of {_count_warps(launch)}, and {tile}.{uncap}"
         case "fewer-warps":
             return f"Pass num_warps={max(1, _count_warps(launch) // 2)}, or launch fewer programs that each loop."
         case "wider-loads" if _is_crowded(launch):
@@ -146,13 +147,19 @@ def _advise_on_tiles(launch: Launch) -> str:
 
 
 def _advise_on_spills(launch: Launch) -> str:
-    registers = launch.get("registers_per_thread") or _MOST_REGISTERS
     if _count_warps(launch) >= _MOST_WARPS:
         return "Halve the tile, and loop over its parts: it does not fit in the registers."
     more = _more_warps_text(launch)
-    if registers < min(_MOST_REGISTERS, (launch.get("registers_per_sm") or 65_536) // (32 * _count_warps(launch))):
+    if _is_capped(launch):
+        registers = launch["registers_per_thread"]
         return f"Remove maxnreg, which is what holds it to {registers:.0f} registers. {more} for more occupancy."
     return f"{more}, which halves each thread's share of the tile. If it still spills, halve the tile."
+
+
+def _is_capped(launch: Launch) -> bool:
+    """For a kernel that spills: without maxnreg, it would first take all the registers that its threads may have."""
+    allowed = min(_MOST_REGISTERS, (launch.get("registers_per_sm") or 65_536) // (32 * _count_warps(launch)))
+    return (launch.get("registers_per_thread") or allowed) < allowed
 
 
 def _advise_on_register_cap(flaw: Flaw) -> str:

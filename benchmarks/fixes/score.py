@@ -1,6 +1,6 @@
 """Score ncuinsight's opportunities, and Nsight Compute's estimates, against fixes that were made and measured.
 
-Usage: score.py SET_DIR [REPORT_DIR] [--view report|raw|basic]... [--misses] [--json]
+Usage: score.py SET_DIR [REPORT_DIR] [--view report|raw|basic]... [--ncu-steps] [--misses] [--json]
 README.md beside this file has the method.
 """
 
@@ -129,9 +129,9 @@ def score_peer(steps):
     return {key: scores[key] for key in PEER_FIGURES}
 
 
-def score(folder, views=("raw", "basic"), reports=None):
+def score(folder, views=("raw", "basic"), reports=None, ncu_steps=False):
     """Return a set's figures, under `fixes/ncu` and `fixes/VIEW`, and a line for each miss."""
-    steps = read_steps(folder)
+    steps = [step for step in read_steps(folder) if step["ncu_speedup"] or not ncu_steps]
     scores, misses = {"fixes/ncu": score_peer(steps)}, []
     with tempfile.TemporaryDirectory() as exports, tarfile.open(folder / "exports.tar.xz") as tar:
         tar.extractall(exports, filter="data")
@@ -148,13 +148,14 @@ def main():
     parser.add_argument("set", type=Path, help="a folder with fixes.tsv and exports.tar.xz")
     parser.add_argument("reports", type=Path, nargs="?", help="a folder with the set's FAMILY.FIXED.ncu-rep files")
     parser.add_argument("--view", action="append", choices=SUFFIXES, help="default: every view that is at hand")
+    parser.add_argument("--ncu-steps", action="store_true", help="only the steps that Nsight Compute has a rule for")
     parser.add_argument("--misses", action="store_true", help="list the estimates, orders and pairs that are wrong")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
     views = args.view or [view for view in SUFFIXES if args.reports or view != "report"]
     if "report" in views and not args.reports:
         parser.error("the report view needs a folder of reports, which capture.sh and tabulate.py make")
-    scores, misses = score(args.set, views, args.reports)
+    scores, misses = score(args.set, views, args.reports, args.ncu_steps)
     if args.json:
         print(json.dumps(scores))
         return

@@ -30,8 +30,15 @@ def check(figures, name):
 def test_the_raw_page_and_the_default_sections(folder):
     scores, _ = score.score(folder)
     check(scores["fixes/raw"], folder.name)
-    assert scores["fixes/raw"]["median_error"] < scores["fixes/ncu"]["median_error"] / 2
     assert scores["fixes/basic"]["false_promises"] <= 0.03 * scores["fixes/basic"]["steps"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", FOR_FITTING, ids=lambda folder: folder.name)
+def test_half_the_error_of_nsight_compute_on_the_same_steps(folder):
+    scores, _ = score.score(folder, ["raw"], ncu_steps=True)
+    assert scores["fixes/raw"]["steps"] == scores["fixes/ncu"]["steps"] < len(score.read_steps(folder))
+    assert scores["fixes/raw"]["median_error"] < scores["fixes/ncu"]["median_error"] / 2
 
 
 @pytest.mark.slow

@@ -63,8 +63,8 @@ def test_numba_and_cupy_get_their_own_calls(workload, name, code):
 
 
 @pytest.mark.parametrize(("config", "capped"), [("softmax w4", False), ("softmax w8 maxnreg128", True)])
-def test_more_warps_for_a_capped_triton_kernel_come_without_the_cap(config, capped):
-    (launch,) = filter(named(config), ncuinsight.load(FIXTURES / "workloads" / "triton_configs.raw.csv.xz").launches)
+def test_more_warps_for_a_capped_triton_kernel_come_without_the_cap(workload, config, capped):
+    launch = workload("triton_configs", named(config)).launch
     assert ("maxnreg" in advise_on_flaw(Flaw("block-size", "", {"block_size": 1024}, launch))) == capped
 
 

@@ -1,4 +1,4 @@
-"""docs/report.md, docs/applications.md and docs/api.md against the product."""
+"""The pages on reports, applications, history and the API against the product."""
 
 import doctest
 import re
@@ -21,6 +21,8 @@ from tests.paths import FIXTURES, ROOT
 REPORT = (ROOT / "docs/report.md").read_text(encoding="utf-8")
 API = ROOT / "docs/api.md"
 APPLICATIONS = ROOT / "docs/applications.md"
+HISTORY = ROOT / "docs/history.md"
+COMMANDS = REPORT + APPLICATIONS.read_text(encoding="utf-8") + HISTORY.read_text(encoding="utf-8")
 
 
 def option_rows(command):
@@ -41,9 +43,7 @@ def test_every_status_and_verdict_is_listed():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "line", re.findall(r"^ncuinsight (.*)", REPORT + APPLICATIONS.read_text(encoding="utf-8"), re.MULTILINE)
-)
+@pytest.mark.parametrize("line", re.findall(r"^ncuinsight (.*)", COMMANDS, re.MULTILINE))
 def test_every_command_runs(line, tmp_path, monkeypatch):
     (tmp_path / "fixtures").symlink_to(FIXTURES)
     monkeypatch.chdir(tmp_path)
@@ -51,7 +51,7 @@ def test_every_command_runs(line, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [API, APPLICATIONS], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [API, APPLICATIONS, HISTORY], ids=lambda page: page.name)
 def test_the_python_examples_give_what_they_show(monkeypatch, page):
     monkeypatch.chdir(ROOT)
     outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
@@ -74,6 +74,10 @@ def test_every_key_of_a_report_a_kernel_and_a_comparison_is_described():
     assert [key for part in parts for key in part["properties"] if f"`{key}`" not in first_cells] == []
 
 
-def test_every_code_of_a_total_and_key_of_a_history_is_described():
-    codes = (*get_args(Basis), *get_args(Change), *schema("history")["properties"])
+def test_every_code_of_a_total_is_described():
+    codes = (*get_args(Basis), *get_args(Change))
     assert [code for code in codes if f"`{code}`" not in APPLICATIONS.read_text(encoding="utf-8")] == []
+
+
+def test_every_key_of_a_history_is_described():
+    assert [key for key in schema("history")["properties"] if f"`{key}`" not in HISTORY.read_text("utf-8")] == []

@@ -22,6 +22,7 @@ class Notice:
 
     code: str
     message: str
+    stray: bool = False  # it is about a file that is no profiler output at all, such as a README beside the profiles
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,8 @@ _PRODUCTS = {
     (12, 0): r"RTX 50[5-9]0|RTX PRO [4-6][05]00",
 }
 _FAST_FP64 = {(6, 0), (7, 0), (8, 0), (9, 0), (10, 0)}
-_GEFORCE_WITH_TENSOR_CORES = {(7, 5), (8, 6), (8, 9), (12, 0)}
+_FAST_TF32 = {(8, 0), (9, 0), (10, 0), (10, 3)}
+_GEFORCE_FULL_AT_HALF = {(7, 5), (8, 6), (8, 9)}  # an RTX 50's pipe counter allows for the half rate
 
 
 @lru_cache(maxsize=64)
@@ -53,6 +54,15 @@ def reads_tf32_only_along_k(launch: Launch) -> bool:
     return version_of(launch) == (9, 0)
 
 
+def has_fast_tf32(launch: Launch) -> bool:
+    """On the large data-centre chips TF32 has several times the FP32 rate; on the others, at most twice."""
+    return version_of(launch) in _FAST_TF32
+
+
+def has_fp8(launch: Launch) -> bool:
+    return (version_of(launch) or (0, 0)) >= (8, 9)
+
+
 def has_slow_fp64(launch: Launch) -> bool:
     """All but the large data-centre chips run doubles on a small unit, at 1/32 or 1/64 of the FP32 rate."""
     version = version_of(launch)
@@ -60,7 +70,7 @@ def has_slow_fp64(launch: Launch) -> bool:
 
 
 def has_half_rate_accumulation(launch: Launch) -> bool:
-    """GeForce tensor cores accumulate in FP32 at half rate. A GPU that is not named may be one."""
-    if version_of(launch) not in _GEFORCE_WITH_TENSOR_CORES:
+    """Is the tensor pipe full at 50%, as a GeForce's is when it accumulates in FP32? An unnamed GPU may be one."""
+    if version_of(launch) not in _GEFORCE_FULL_AT_HALF:
         return False
     return launch.device is None or bool(re.search(r"GeForce|RTX [2-5]0[5-9]0", launch.device))

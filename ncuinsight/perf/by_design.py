@@ -2,10 +2,11 @@
 
 from typing import Literal
 
+from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.occupancy import Occupancy
 from ncuinsight.model.profile import Launch
-from ncuinsight.perf.tensor import matrix_pct
+from ncuinsight.perf.tensor import matrix_pct, multiplies_asynchronously
 
 Design = Literal["library", "cluster", "warp-specialised", "tensor-tiles", "persistent"]
 
@@ -29,8 +30,9 @@ def design_of(launch: Launch, occupancy: Occupancy) -> Design | None:
         return None
     if (launch.get("cluster_size") or 0) > 1:
         return "cluster"
-    heavy = (launch.get("registers_per_thread") or 0) >= MANY_REGISTERS
-    warpgroups = (launch.get("stall_gmma") or 0) > 0
+    in_tensor_memory = (launch.get("pipe_tcgen05_pct") or 0) > 0  # its accumulators take no registers
+    heavy = in_tensor_memory or (launch.get("registers_per_thread") or 0) >= MANY_REGISTERS
+    warpgroups = multiplies_asynchronously(launch)
     if (heavy or warpgroups) and (launch.get("barrier_count") or 0) >= NAMED_BARRIERS:
         return "warp-specialised"
     busy = (matrix_pct(launch) or 0) >= BUSY_TENSOR_PCT
@@ -45,7 +47,8 @@ def _spills_heavily(launch: Launch) -> bool:
     """A tile that was sized on purpose fits in the registers."""
     local = (launch.get("local_load_sectors") or 0) + (launch.get("local_store_sectors") or 0)
     others = (launch.get("global_load_sectors") or 0) + (launch.get("global_store_sectors") or 0)
-    return local > SPILLING_SHARE * (local + others)
+    copied = (launch.get("l2_to_l1_bytes") or 0) / SECTOR_BYTES - local  # TMA's loads count only here
+    return local > SPILLING_SHARE * (local + max(others, copied))
 
 
 def fills_one_wave(launch: Launch, occupancy: Occupancy) -> bool:

@@ -5,6 +5,7 @@ therefore stand in for byte and instruction counts, which Nsight Compute's defau
 """
 
 from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.roofs import active_share
 from ncuinsight.perf.run import Derived, Run, ratio
 from ncuinsight.perf.tensor import UNCOUNTED_PCT, multiplies_matrices, tensor_operations
 
@@ -13,6 +14,7 @@ SHORT_NS = Threshold(
 )
 
 _FLOPS_PER_INSTRUCTION = {"fadd": 1, "fmul": 1, "ffma": 2, "dadd": 1, "dmul": 1, "dfma": 2}
+_FLOPS_PER_INSTRUCTION |= {"fadd2": 2, "fmul2": 2, "ffma2": 4}
 
 
 def _busy_time(title: str, key: str) -> Derived:
@@ -20,8 +22,8 @@ def _busy_time(title: str, key: str) -> Derived:
 
 
 def _active_pct(run: Run) -> float | None:
-    share = run.per("sm_active_cycles", "elapsed_cycles", 100)
-    return share and min(share, 100.0)
+    share = active_share(run.launch)
+    return share and 100 * share
 
 
 def _l1_busy(run: Run) -> float | None:

@@ -98,10 +98,16 @@ def working_share(launch: Launch, calibration: Calibration) -> float:
 
 
 def active_share(launch: Launch, key: str = "sm_active_cycles") -> float | None:
-    active, elapsed = launch.get(key), launch.get("elapsed_cycles")
+    active, elapsed = launch.get(key), sm_elapsed_cycles(launch)
     if not active or not elapsed or min(active, elapsed) < 0:
         return None
     return min(1.0, active / elapsed)
+
+
+def sm_elapsed_cycles(launch: Launch) -> float | None:
+    """Give the cycles of an average SM, on which ncu bases its percentages. A B200's fastest GPC counts 3% more."""
+    total, sms = launch.get("sm_elapsed_cycles_total"), launch.get("sm_count")
+    return total / sms if total and sms else launch.get("elapsed_cycles")
 
 
 def dram_write_share(launch: Launch) -> float | None:

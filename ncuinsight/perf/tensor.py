@@ -4,7 +4,7 @@ from ncuinsight.model.profile import Launch
 
 IN_USE_PCT = 1
 UNCOUNTED_PCT = 5  # of a pipe whose operations the capture does not count; less is the compiler loading constants
-_OPERATIONS = ("tensor_fp16_operations", "tensor_bf16_operations", "tensor_tf32_operations")
+_OPERATIONS = tuple(f"tensor_{kind}_operations" for kind in ("fp16", "fp16_to_fp16", "bf16", "tf32", "fp8", "fp4"))
 _BY_KIND = ("pipe_matrix_pct", "pipe_matrix_fp64_pct")
 _ROUNDING_PCT = 0.05
 
@@ -24,5 +24,10 @@ def multiplies_matrices(launch: Launch) -> bool:
 
 
 def tensor_operations(launch: Launch) -> float:
-    """Of the types that the catalogue counts, which leaves out the 8-bit ones."""
+    """Add up the floating-point operations of matrix instructions."""
     return sum(launch.get(key) or 0 for key in _OPERATIONS)
+
+
+def multiplies_asynchronously(launch: Launch) -> bool:
+    """Does it use wgmma or tcgen05, which work on whole tiles in shared memory while its warps wait?"""
+    return any((launch.get(key) or 0) > 0 for key in ("pipe_wgmma_pct", "stall_gmma", "pipe_tcgen05_pct"))

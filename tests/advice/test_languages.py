@@ -56,7 +56,12 @@ def test_a_triton_matmul_that_spills_is_not_low_on_purpose(workload):
 
 @pytest.mark.parametrize(
     ("name", "code"),
-    [("push", "numba.float32("), ("deposit", "cuda.shared.array"), ("smooth", "cuda.grid(2)"), ("cupy_sum", "CUPY_")],
+    [
+        ("push", "numba.float32("),
+        ("deposit", "cuda.shared.array"),
+        ("smooth", "cuda.grid(2)"),
+        ("cupy_sum", "last axis"),
+    ],
 )
 def test_numba_and_cupy_get_their_own_calls(workload, name, code):
     assert code in workload("numba_cupy", called(name)).answer.next_step

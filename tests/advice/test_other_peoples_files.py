@@ -69,9 +69,9 @@ def test_no_guess_is_listed_beside_a_certain_edit():
 
 
 @needs_shared
-def test_excess_sectors_are_not_free_where_l1_sets_the_memory_throughput():
-    (kernel,) = kernels_of("b200_details_nvtx.csv")
-    assert kernel.answer.fix == "coalesce"
+def test_l1_is_named_where_it_sets_a_b200s_memory_throughput():
+    (kernel,) = ncuinsight.analyze(PUBLIC / "b200_details_nvtx.csv").to_dict()["kernels"]
+    assert (kernel["units"][0]["unit"], kernel["opportunities"][0]["fix"]) == ("l1", "coalesce")
 
 
 @needs_shared

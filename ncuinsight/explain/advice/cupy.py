@@ -11,11 +11,12 @@ _TEXTS = {
     "that goes through a shared tile[32][33].",
     "precision": "Create the arrays with dtype=cupy.float32, since float64 is the default, and give the literals in "
     "an ElementwiseKernel an f suffix.",
-    "more-blocks": "Work on the whole batch in one call. For a reduction, make the array contiguous, reduce over its "
-    "last axis, and set CUPY_ACCELERATORS=cub.",
+    "more-blocks": "Work on the whole batch in one call. For a reduction, make the array contiguous and reduce over "
+    "its last axis, so that CuPy can hand it to CUB.",
     "wider-loads": "CuPy's kernel does one element per thread. Fuse it with its neighbours by cupy.fuse, or write it "
     "as a cupy.RawKernel in which each thread loads a float4.",
-    "atomics": "Replace the scatter by cupy.bincount with weights, or sort by index and sum the runs.",
+    "atomics": "If the indices serve many calls, sort the data by index once and sum the runs with "
+    "cupy.add.reduceat. Otherwise write a cupy.RawKernel that adds up in shared memory first.",
     "fast-math": "If a few bits of accuracy can go, write it as a cupy.ElementwiseKernel with "
     "options=('--use_fast_math',).",
     "debug-build": "Unset CUPY_CUDA_COMPILE_WITH_DEBUG, and profile again.",

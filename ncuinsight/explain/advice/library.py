@@ -25,7 +25,10 @@ _BY_LIBRARY = {
     },
 }
 _SINGLE_PRECISION = "If single precision is enough, call it with float data in place of double."
-_PYTORCH_BOUND = "fuse it with its neighbours by torch.compile. If it runs in float32, torch.autocast halves its bytes."
+_PYTORCH_BOUND = (
+    "fuse it with its neighbours by torch.compile. If its tensors are float32, keeping them in bfloat16 halves its "
+    "bytes."
+)
 _BOUNDS: dict[Bound, str] = {
     "dram": "give it fewer bytes, with a narrower data type, or use a call that fuses it with its neighbours.",
     "cache": "give it contiguous, aligned data, and sizes that are multiples of 8.",

@@ -3,10 +3,11 @@
 import math
 
 from ncuinsight.explain.advice.flaw import Bound, Flaw, block_size_of, grid_target_text, uses_tensor_cores
-from ncuinsight.gpu.products import reads_tf32_only_along_k
+from ncuinsight.gpu.products import has_fp8, reads_tf32_only_along_k, version_of
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.by_design import BUSY_TENSOR_PCT
 
+_FIRST_WITH_MMA = (8, 0)
 _VECTOR_BYTES = 16
 _CONFLICTED = 0.2  # of the shared-memory wavefronts
 _MOST_WARPS = 32
@@ -14,7 +15,7 @@ _MOST_REGISTERS = 255
 _ROOMY_REGISTERS = 128  # at this many a thread, the tile is what fills them, and more warps share it out
 
 _LARGER_TILES = (
-    "Use larger tiles, such as BLOCK_M=128, BLOCK_N=128 and BLOCK_K=64 with num_stages=3, so that each loaded value "
+    "Use larger tiles, such as BLOCK_M=128, BLOCK_N=128 and BLOCK_K=32 with num_stages=3, so that each loaded value "
     "feeds more of tl.dot."
 )
 _DEEPER_PIPELINE = (
@@ -56,7 +57,7 @@ _BOUNDS: dict[Bound, str] = {
     "float32, bfloat16 halves them.",
     "cache": "Give each program a larger tile, so that less is loaded twice.",
     "compute": "Do less arithmetic: hoist what the loop does not change, and keep offsets in 32 bits.",
-    "tensor": "Only a narrower input type for tl.dot, such as float8, would make it much faster.",
+    "tensor": "Only fewer products, or int8 inputs for tl.dot, would make it much faster.",
     "latency": "Let triton.autotune try twice the num_warps, a larger tile, and num_stages from 2 to 4.",
     "launch": "Give each launch more programs: batch the inputs, or use a smaller tile.",
 }
@@ -64,6 +65,8 @@ _BOUNDS: dict[Bound, str] = {
 
 def advise_on_flaw(flaw: Flaw) -> str | None:
     launch = flaw.launch
+    if flaw.fix == "tensor-cores" and (version_of(launch) or _FIRST_WITH_MMA) < _FIRST_WITH_MMA:
+        return "Triton does not use this GPU's tensor cores, so call torch.matmul on float16 tensors for the product."
     if _transposes_tiles(launch) and flaw.fix == "bank-conflicts":
         return _ALONG_K
     if _transposes_tiles(launch) and flaw.fix == "reuse":
@@ -107,9 +110,11 @@ def _transposes_tiles(launch: Launch) -> bool:
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
     if uses_tensor_cores(launch) and bound in ("cache", "latency", "compute"):
-        if launch["pipe_tensor_pct"] >= BUSY_TENSOR_PCT:
-            return _BOUNDS["tensor"]
-        return _TUNE_THE_PRODUCT
+        if launch["pipe_tensor_pct"] < BUSY_TENSOR_PCT:
+            return _TUNE_THE_PRODUCT
+        bound = "tensor"
+    if bound == "tensor" and has_fp8(launch):
+        return "Only a narrower input type for tl.dot, such as float8, would make it much faster."
     if _is_crowded(launch) and bound in ("cache", "latency"):
         return f"{_more_warps_text(launch)}, which shares the tile among more threads."
     return _BOUNDS[bound]

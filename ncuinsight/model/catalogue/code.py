@@ -15,7 +15,7 @@ def _variants(key: str, title: str, *patterns: str) -> Metric:
 
 METRICS = (
     _variants("narrow_loads", "Global loads of one or two bytes", "LDG.*[US]8*", "LDG.*[US]16*"),
-    _variants("vector_loads", "Global loads of 16 bytes", "LDG.*.128*"),
+    _variants("vector_loads", "Global loads of 16 bytes or more", "LDG.*.128*", "LDG.*.256*"),
     _variants("double_conversions", "Conversions to and from double", "[FI]2[FI].*F64*"),
     _variants("float_conversions", "Conversions between float and double", "F2F.*F64*"),
     _variants("integer_divisions", "Integer divisions by a variable", "I2F*.RP*"),

@@ -1,6 +1,13 @@
 """What the kernel executed, and the memory traffic that it caused."""
 
-from ncuinsight.model.catalogue.metric import metric
+from ncuinsight.model.catalogue.metric import Metric, metric
+
+
+def _tensor_operations(kind: str, title: str, *paths: str) -> Metric:
+    """Name a count of tensor operations. On some chips a full capture splits it, and we read the dense part."""
+    names = (f"sm__ops_path_tensor_src_{path}{part}.sum" for path in paths for part in ("", "_sparsity_off"))
+    return metric(f"tensor_{kind}_operations", "", title, *names)
+
 
 METRICS = (
     metric(
@@ -83,21 +90,29 @@ METRICS = (
         )
         for op, precision in (("ffma", "FP32"), ("dfma", "FP64"))
     ),
-    metric(
-        "tensor_fp16_operations",
-        "",
-        "FP16 tensor operations",
-        "sm__ops_path_tensor_src_fp16.sum",
-        "sm__ops_path_tensor_src_fp16_dst_fp32.sum",
+    *(
+        metric(
+            f"{op}2_per_cycle",
+            "",
+            f"Paired FP32 {title} per cycle",
+            f"smsp__sass_thread_inst_executed_op_{op}2_pred_on.sum.per_cycle_elapsed",
+        )
+        for op, title in (("fadd", "adds"), ("fmul", "multiplies"), ("ffma", "multiply-adds"))
     ),
-    metric("tensor_bf16_operations", "", "BF16 tensor operations", "sm__ops_path_tensor_src_bf16_dst_fp32.sum"),
-    metric("tensor_tf32_operations", "", "TF32 tensor operations", "sm__ops_path_tensor_src_tf32_dst_fp32.sum"),
+    _tensor_operations("fp16", "FP16 tensor operations", "fp16", "fp16_dst_fp32", "fp16_bf16_tf32_dst_fp32"),
+    _tensor_operations("fp16_to_fp16", "FP16 tensor operations that accumulate in FP16", "fp16_dst_fp16"),
+    _tensor_operations("bf16", "BF16 tensor operations", "bf16_dst_fp32"),
+    _tensor_operations("tf32", "TF32 tensor operations", "tf32_dst_fp32"),
+    _tensor_operations("fp8", "FP8 tensor operations", "fp8", "fp8_dst_fp32", "fp4_fp6_fp8_dst_fp32"),
+    _tensor_operations("fp4", "FP4 tensor operations", "fp4_dst_fp32"),
+    _tensor_operations("int8", "INT8 tensor operations", "int8"),
     metric("l1_hit_rate_pct", "%", "L1 hit rate", "l1tex__t_sector_hit_rate.pct"),
     metric("l2_hit_rate_pct", "%", "L2 hit rate", "lts__t_sector_hit_rate.pct"),
     metric("dram_bytes_per_second", "byte/s", "DRAM bandwidth", "dram__bytes.sum.per_second"),
     metric("dram_read_bytes", "byte", "Read from DRAM", "dram__bytes_read.sum", "dram__bytes_op_read.sum"),
     metric("dram_write_bytes", "byte", "Written to DRAM", "dram__bytes_write.sum", "dram__bytes_op_write.sum"),
     metric("l2_to_l1_bytes", "byte", "Data read from L2", "l1tex__m_xbar2l1tex_read_bytes.sum"),
+    metric("tma_read_bytes", "byte", "Read by TMA", "l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum"),
     metric("l1_to_l2_bytes", "byte", "Written to L2", "l1tex__m_l1tex2xbar_write_bytes.sum"),
     metric(
         "host_memory_sectors",

@@ -11,6 +11,7 @@ METRICS = (
     metric("block_size", "", "Threads per block", "launch__block_size"),
     metric("grid_size", "", "Blocks in the grid", "launch__grid_size"),
     metric("cluster_size", "", "Blocks per cluster", "launch__cluster_size"),
+    metric("max_active_clusters", "", "Clusters that fit at once", "launch__cluster_max_active"),
     metric("waves_per_sm", "", "Waves", "launch__waves_per_multiprocessor"),
     metric("registers_per_thread", "", "Registers per thread", "launch__registers_per_thread"),
     metric("barrier_count", "", "Barriers per block", "launch__barrier_count"),

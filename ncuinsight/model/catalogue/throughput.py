@@ -107,6 +107,8 @@ METRICS = (
         )
         for source in ("fp16", "bf16")
     ),
+    metric("pipe_wgmma_pct", "%", "wgmma instructions", f"sm__inst_executed_pipe_tensor_op_gmma.avg.{OF_ACTIVE}"),
+    metric("pipe_tcgen05_pct", "%", "tcgen05 pipe", f"sm__pipe_tc_cycles_active.avg.{OF_ACTIVE}"),
     metric("pipe_load_store_pct", "%", "Load and store pipe", f"sm__inst_executed_pipe_lsu.avg.{OF_ACTIVE}"),
     metric("elapsed_cycles", "cycle", "Elapsed cycles", "gpc__cycles_elapsed.max", "sm__cycles_elapsed.max"),
     metric("sm_active_cycles", "cycle", "Cycles an SM was active", "sm__cycles_active.avg"),

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ncuinsight.errors import InputError
     from ncuinsight.loaders import load
     from ncuinsight.model.profile import Launch, Profile
-    from ncuinsight.render.json_report import schema
+    from ncuinsight.render.json.schema import schema
 
 __all__ = [
     "HistoryReport",
@@ -35,7 +35,7 @@ _HOMES = {
     "compare": "api",
     "history": "api.history",
     "load": "loaders",
-    "schema": "render.json_report",
+    "schema": "render.json.schema",
 }
 
 

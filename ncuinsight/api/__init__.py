@@ -34,13 +34,13 @@ class Report:
 
     def to_dict(self, *, private: bool = False) -> dict[str, Any]:
         """Plain data that follows the published JSON schema."""
-        from ncuinsight.render.json_report import to_dict
+        from ncuinsight.render.json.report import to_dict
 
         return to_dict(self.results, private=private)
 
     def to_json(self, *, private: bool = False) -> str:
         """The same data as strict JSON text."""
-        from ncuinsight.render.json_report import to_json
+        from ncuinsight.render.json.report import to_json
 
         return to_json(self.results, private=private)
 

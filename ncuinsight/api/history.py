@@ -33,7 +33,7 @@ class HistoryReport:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that follows `schema("history")`."""
-        from ncuinsight.render.history import to_dict
+        from ncuinsight.render.json.history import to_dict
 
         return to_dict(self.results)
 

@@ -75,6 +75,6 @@ class Delivery:
             return [report.to_html(private=self.private, source_text=not self.no_source)]
         if form == "markdown":
             return [report.to_markdown(private=self.private)]
-        from ncuinsight.render.json_report import stream_json
+        from ncuinsight.render.json.report import stream_json
 
         return stream_json(report.results, private=self.private)

@@ -135,7 +135,9 @@ def command(build_log: str | None, kernel: re.Pattern[str] | None, form: str, **
     for warning in warnings:
         output.tell(f"Warning: {warning.message} [{warning.code}]")
     if form == "json":
-        output.print_result(calculator.to_json(results, warnings), document=True)
+        from ncuinsight.render.json.calculator import to_json
+
+        output.print_result(to_json(results, warnings), document=True)
     else:
         output.print_result(calculator.to_text(results, width=output.terminal_width()))
 

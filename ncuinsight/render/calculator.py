@@ -1,6 +1,5 @@
-"""The answers of `ncuinsight occupancy`, as text and as JSON."""
+"""The answers of `ncuinsight occupancy`, as text."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 import click
@@ -9,69 +8,16 @@ from rich.console import Group, RenderableType
 from ncuinsight.explain.calculator import explanation_text, observation_text, target_text
 from ncuinsight.explain.occupancy import headroom_text, needs_text
 from ncuinsight.model.findings import Finding
-from ncuinsight.model.occupancy import LIMITER_TITLES, Calculation, Observation, Step, Target
-from ncuinsight.model.profile import Notice
+from ncuinsight.model.occupancy import LIMITER_TITLES, Calculation, Step
 from ncuinsight.model.quantities import counted, percent
 from ncuinsight.render.console import columns, hanging, lay_out, plain
-from ncuinsight.render.json_parts import Json, each, finding_json, pick
 from ncuinsight.sanitise import clip
-
-SCHEMA_VERSION = 1
 
 _CAUTION = (
     "More occupancy helps only while warps wait on latency: once memory or a pipe is saturated, more warps only wait. "
     "To learn which holds here, run `ncuinsight report` on a profile."
 )
 _LABEL_WIDTH = 12
-
-
-def to_json(results: Sequence[Calculation], notices: Sequence[Notice]) -> str:
-    """The top level repeats the first kernel, which has the lowest occupancy."""
-    kernels = [_kernel(result) for result in results]
-    warnings = each(notices, "code message")
-    document = {"schema_version": SCHEMA_VERSION, **kernels[0], "kernels": kernels, "warnings": warnings}
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
-
-
-def _kernel(result: Calculation) -> Json:
-    occupancy, better, target, observed = result.occupancy, result.better_block_size, result.target, result.observed
-    return {
-        "kernel": result.kernel,
-        **pick(occupancy, "theoretical_pct blocks_per_sm warps_per_sm"),
-        "max_warps_per_sm": occupancy.max_warps,
-        **pick(occupancy, "limiters limits"),
-        **pick(result, "gpu compute_capability block_size registers registers_from shared_bytes barriers"),
-        "next_step": result.next_step and _step_json(result.next_step),
-        "steps": [_step_json(step) for step in result.steps],
-        "headroom": headroom_text(result.headroom),
-        "better_block_size": better and {"block_size": better[0], "theoretical_pct": better[1]},
-        "target": target and _target_json(target, result),
-        "observed": observed and _observation_json(observed, result),
-        "findings": [finding_json(finding) for finding in result.findings],
-    }
-
-
-def _target_json(target: Target, result: Calculation) -> Json:
-    step = target.step and _step_json(target.step)
-    return {**pick(target, "pct met"), "summary": target_text(target, result), "step": step}
-
-
-def _observation_json(observed: Observation, result: Calculation) -> Json:
-    return {
-        **pick(observed, "pct relation blocks_per_sm whole_blocks"),
-        "summary": observation_text(observed, result),
-        "explanations": [
-            {**pick(found, "resource least most"), "text": explanation_text(found)} for found in observed.explanations
-        ],
-    }
-
-
-def _step_json(step: Step) -> Json:
-    return {
-        **pick(step, "blocks_per_sm warps_per_sm theoretical_pct"),
-        "needs": needs_text(step),
-        **pick(step, "max_registers max_shared_bytes carve_out_bytes max_barriers"),
-    }
 
 
 def to_text(results: Sequence[Calculation], *, width: int = 100) -> str:

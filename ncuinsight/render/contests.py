@@ -1,13 +1,11 @@
-"""An nsight-python benchmark's ranking, for the terminal, the comment and JSON."""
+"""An nsight-python benchmark's ranking, for the terminal and the comment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ncuinsight.model.contests import Contest, Entrant
 from ncuinsight.model.quantities import times
-from ncuinsight.model.results import KernelResult
 from ncuinsight.render import labels
 from ncuinsight.render.document import Block, Table
-from ncuinsight.render.json_parts import Json, pick
 from ncuinsight.render.sections import more, name
 
 
@@ -42,19 +40,3 @@ def ranking(contests: Sequence[Contest], rows: int) -> Iterator[Block]:
 
 def _given(text: str) -> str:
     return name(text) if text else labels.MISSING
-
-
-def contests_json(contests: Sequence[Contest], reference: Callable[[KernelResult], Json]) -> list[Json]:
-    return [
-        {
-            "problem": contest.problem or None,
-            "entrants": [
-                {
-                    **pick(entrant, "annotation settings duration_ns noise_pct"),
-                    "kernels": [reference(kernel) for kernel in entrant.kernels],
-                }
-                for entrant in contest.entrants
-            ],
-        }
-        for contest in contests
-    ]

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from ncuinsight.model.forecast import ForecastPoint
 from ncuinsight.model.names.families import family_of
 from ncuinsight.model.names.languages import language_of
+from ncuinsight.model.opportunities import Combination, Opportunity
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
-from ncuinsight.render.json_parts import pick
 
 _FIGURES = ("duration_ns", "total_ns", "share_pct", "fix_saving_ns", "speedup", "low", "high")
 _OCCUPANCIES = ("theoretical_occupancy_pct", "achieved_occupancy_pct")
@@ -51,9 +52,13 @@ def _best_opportunity(kernel: KernelResult) -> dict[str, object]:
     """The fix behind `saving_ns`, with its speedup and range."""
     best = next((entry for entry in kernel.opportunities if entry.fix == kernel.answer.fix), None)
     if not kernel.saving_ns:
-        return dict.fromkeys(("fix", "speedup", "low", "high"))
+        return _estimate(None, None)
     if best and best.pays:
-        return {"fix": best.fix, **pick(best, "speedup low high")}
+        return _estimate(best.fix, best)
     if best and kernel.together:
-        return {"fix": "+".join(kernel.together.fixes), **pick(kernel.together, "speedup low high")}
-    return {"fix": "more-occupancy", **pick(kernel.forecast.best, "speedup low high")}
+        return _estimate("+".join(kernel.together.fixes), kernel.together)
+    return _estimate("more-occupancy", kernel.forecast.best)
+
+
+def _estimate(fix: str | None, gain: Opportunity | Combination | ForecastPoint | None) -> dict[str, object]:
+    return {"fix": fix, "speedup": gain and gain.speedup, "low": gain and gain.low, "high": gain and gain.high}

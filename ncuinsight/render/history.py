@@ -1,17 +1,14 @@
-"""A history as text, as a comment and as JSON."""
+"""A history as text and as a comment."""
 
 from collections.abc import Iterator
 
 from ncuinsight.explain import history as words
 from ncuinsight.explain.totals import signed
-from ncuinsight.model.history import Event, History, KernelHistory, Trend
+from ncuinsight.model.history import History, KernelHistory
 from ncuinsight.model.quantities import counted, quantity
-from ncuinsight.render import labels, sections, totals
+from ncuinsight.render import labels, sections
 from ncuinsight.render.document import Block, Bullets, Heading, Strong, Table
-from ncuinsight.render.json_parts import Json, answer_json, each, finding_json, pick, strict
-from ncuinsight.render.json_totals import application_json, whole_if_possible
 
-SCHEMA_VERSION = 1
 _MOST_RUNS = 30
 _MOST_ROWS = 10
 _LONGEST_WARNING = 600
@@ -62,59 +59,3 @@ def describe_run(history: History, run: int) -> tuple[str, str, str]:
 def describe_kernel(history: History, kernel: KernelHistory) -> tuple[str, str, str, str]:
     first, last = (labels.amount(time or None, "ns") for time in (kernel.trend.first_ns, kernel.trend.last_ns))
     return first, last, words.trend_text(kernel.trend), words.steps_text(kernel.trend, history.runs)
-
-
-def to_dict(history: History) -> Json:
-    document: Json = strict(
-        {
-            "schema_version": SCHEMA_VERSION,
-            "generator": "ncuinsight",
-            "kind": "history",
-            "answer": answer_json(history.answer),
-            "runs": history.runs,
-            "total": _trend_json(history.total),
-            "steps": [_event_json(history, event) for event in history.events],
-            "kernels": [
-                {
-                    "name": kernel.names[-1],
-                    **pick(kernel, "short_name names"),
-                    "launches": list(map(whole_if_possible, kernel.launches)),
-                    **_trend_json(kernel.trend),
-                }
-                for kernel in history.kernels
-            ],
-            "warnings": each(history.warnings, "code message"),
-        }
-    )
-    return document
-
-
-def _trend_json(trend: Trend) -> Json:
-    return {
-        **pick(trend, "times_ns first_ns last_ns direction spikes"),
-        "steps": each(trend.steps, "run before_ns after_ns delta_ns"),
-    }
-
-
-def _event_json(history: History, event: Event) -> Json:
-    results = event.comparison
-    assert results.application is not None
-    application = application_json(results.application)
-    for entry in application["contributions"]:
-        entry["comparison"] = None  # a history holds no comparisons to point into
-    pairs = [(entry, totals.main_pair(results, entry)) for entry in results.application.changed]
-    return {
-        **pick(event, "run delta_ns kernels"),
-        "name": history.runs[event.run],
-        "answer": answer_json(results.answer),
-        "application": application,
-        "causes": [
-            {
-                "kernel": entry.after,
-                "answer": answer_json(pair.answer),
-                "findings": list(map(finding_json, pair.causes)),
-            }
-            for entry, pair in pairs
-            if pair
-        ],
-    }

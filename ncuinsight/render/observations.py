@@ -1,15 +1,13 @@
-"""The spread across ranks and the readings of a few counters, for the terminal, the comment, the page and JSON."""
+"""The spread across ranks and the readings of a few counters, for the terminal, the comment and the page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ncuinsight.explain.counters import describe_reading
 from ncuinsight.explain.ranks import describe_spread
 from ncuinsight.model.ranks import RankSpread
 from ncuinsight.model.report import Results
-from ncuinsight.model.results import KernelResult
 from ncuinsight.render import labels
 from ncuinsight.render.document import Block, Bullets, Paragraph, Strong, Table
-from ncuinsight.render.json_parts import Json, each, pick
 from ncuinsight.render.labels import amount
 from ncuinsight.render.sections import more, name
 
@@ -57,27 +55,3 @@ def blocks(results: Results, rows: int) -> Iterator[Block]:
     if lines := readings(results):
         yield Bullets([(Strong("Counters:"), *([name(label)] if label else []), text) for label, text in lines[:rows]])
         yield from more(lines, rows, "reading")
-
-
-def observations_json(results: Results, reference: Callable[[KernelResult], Json]) -> Json:
-    return {
-        "ranks": [
-            {
-                **pick(spread, "run kernel spread_pct"),
-                "slowest": spread.slowest.rank,
-                "fastest": spread.fastest.rank,
-                "summary": describe_spread(spread),
-                "times": each(spread.times, "rank total_ns launches"),
-            }
-            for spread in results.ranks
-        ],
-        "counters": [
-            {
-                **reference(kernel),
-                **pick(reading, "topic access value flawed missing"),
-                "summary": describe_reading(reading),
-            }
-            for kernel in results.kernels
-            for reading in kernel.counters
-        ],
-    }

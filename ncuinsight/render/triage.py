@@ -1,6 +1,6 @@
-"""An application's totals, for the terminal, the comment and JSON."""
+"""An application's totals, for the terminal and the comment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ncuinsight.model.names.libraries import without_return_type
 from ncuinsight.model.names.spelling import without_numba_tag, without_parameters
@@ -11,7 +11,6 @@ from ncuinsight.model.results import Checks, KernelResult
 from ncuinsight.model.triage import Advice, KernelTotal, Triage
 from ncuinsight.render import labels
 from ncuinsight.render.document import Block, Bullets, Folded, Paragraph, Strong, Table
-from ncuinsight.render.json_parts import Json, pick
 from ncuinsight.render.labels import amount
 from ncuinsight.render.sections import filled_table, more, name
 
@@ -169,35 +168,3 @@ def shapes(triage: Triage, rows: int) -> Iterator[Block]:
     if table:
         header = ("Shape", "Time", "Limited by", "More occupancy")
         yield Folded("Launch shapes", [Table(header, table), *more(several, rows, "shape")])
-
-
-def triage_json(triage: Triage, reference: Callable[[KernelResult], Json]) -> Json:
-    """`reference` gives an entry's id and name."""
-
-    def kernel_json(kernel: KernelTotal) -> Json:
-        return {
-            **reference(kernel.shapes[0]),
-            **pick(kernel, "short_name launches total_ns share_pct"),
-            "fix_saving_ns": kernel.saving_ns,
-            "shapes": [reference(shape)["id"] for shape in kernel.shapes],
-        }
-
-    return {
-        "families": [
-            {
-                **pick(family, "name launches total_ns share_pct"),
-                "fix_saving_ns": family.saving_ns,
-                "kernels": [kernel_json(kernel) for kernel in family.kernels],
-            }
-            for family in triage.families
-        ],
-        "advice": [
-            {
-                "fix": advice.pattern.remedy,
-                **pick(advice.pattern, "confidence launches total_ns share_pct"),
-                **pick(advice, "summary advice"),
-                "kernels": [reference(kernel) for kernel in advice.pattern.kernels],
-            }
-            for advice in triage.advice
-        ],
-    }

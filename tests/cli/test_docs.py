@@ -13,7 +13,7 @@ import pytest
 
 from ncuinsight.cli import Status, compare, report
 from ncuinsight.model.totals import Basis, Change
-from ncuinsight.render.json_report import schema
+from ncuinsight.render.json.schema import schema
 from ncuinsight.render.labels import VERDICTS
 from tests.cli.running import invoke
 from tests.paths import FIXTURES, ROOT

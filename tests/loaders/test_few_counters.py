@@ -5,7 +5,7 @@ import pytest
 
 from ncuinsight import analyze, compare, load
 from ncuinsight.errors import InputError
-from ncuinsight.render.json_report import schema
+from ncuinsight.render.json.schema import schema
 from tests.paths import FIXTURES
 
 FAULTS = FIXTURES / "faults"

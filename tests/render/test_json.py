@@ -7,7 +7,8 @@ from jsonschema import Draft202012Validator
 
 import ncuinsight
 from ncuinsight.model.findings import Evidence
-from ncuinsight.render.json_report import schema, to_dict, to_json
+from ncuinsight.render.json.report import to_dict, to_json
+from ncuinsight.render.json.schema import INSTALLED_COPY, schema
 from tests.paths import FIXTURES
 from tests.render.samples import SHAPES, hostile, results_of
 
@@ -65,3 +66,24 @@ def test_saving_ns_is_the_saving_from_occupancy_alone():
     )
     assert few["saving_ns"] == pytest.approx(few["total_ns"] * (1 - 1 / few["outlook"]["best"]["speedup"]))
     assert many["saving_ns"] == 0 < many["fix_saving_ns"]
+
+
+def test_the_installed_schema_is_current():
+    installed = json.loads(INSTALLED_COPY.read_text(encoding="utf-8"))
+    assert installed == schema(), "run: python -m ncuinsight.render.json.schema"
+
+
+def test_a_kernels_answer_gives_its_fix_and_that_fixs_estimate():
+    report = to_dict(results_of("kernel"))
+    (kernel,) = report["kernels"]
+    (advised,) = (entry for entry in kernel["opportunities"] if entry["fix"] == report["answer"]["fix"])
+    assert report["answer"] == kernel["answer"]
+    assert [report["answer"][key] for key in ("speedup", "low", "high")] == [
+        advised[key] for key in ("speedup", "low", "high")
+    ]
+
+
+@pytest.mark.slow
+def test_an_applications_answer_gives_the_fix_for_the_whole_program():
+    report = ncuinsight.analyze(FIXTURES / "workloads" / "chain.csv.xz").to_dict()
+    assert report["answer"]["fix"] == report["advice"][0]["fix"] == "fuse"

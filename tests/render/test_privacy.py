@@ -5,7 +5,7 @@ import pytest
 
 from ncuinsight.render.html import to_html
 from ncuinsight.render.jira import to_jira
-from ncuinsight.render.json_report import to_json
+from ncuinsight.render.json.report import to_json
 from ncuinsight.render.markdown import to_markdown
 from ncuinsight.render.terminal import to_text
 from tests.paths import FIXTURES

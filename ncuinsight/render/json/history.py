@@ -1,0 +1,110 @@
+"""The document of `history`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Struct, structs
+
+from ncuinsight.model.history import Event, History, KernelHistory
+from ncuinsight.render.json.answer import AnswerJson, write_answer
+from ncuinsight.render.json.findings import FindingJson, WarningJson
+from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, project, to_plain
+from ncuinsight.render.json.totals import ApplicationJson, whole_if_possible, write_application
+from ncuinsight.render.totals import main_pair
+
+
+class StepJson(Struct):
+    """A lasting change: the first run that has it, and the typical times on both sides."""
+
+    run: int
+    before_ns: float
+    after_ns: float
+    delta_ns: float
+
+
+class TrendJson(Struct):
+    times_ns: Annotated[list[float | None], about("For each run; null where it lacks the kernel.")]
+    first_ns: Annotated[float, about("The typical time in the first runs.")]
+    last_ns: Annotated[float, about("The same in the last runs.")]
+    direction: Literal["slower", "faster", "steady", "added", "removed"]
+    spikes: Annotated[list[int], about("Runs that stand out, where the next is back at the old level.")]
+    steps: list[StepJson]
+
+
+class KernelHistoryJson(TrendJson):
+    name: Annotated[str, about("The latest full name.")]
+    short_name: str
+    names: Annotated[list[str], about("Every name that it had.")]
+    launches: Annotated[list[int | float], about("For each run.")]
+
+
+class CauseJson(Struct):
+    kernel: str
+    answer: AnswerJson
+    findings: list[FindingJson]
+
+
+class EventJson(Struct):
+    run: int
+    delta_ns: Annotated[float, about("The total's step; if it has none, that of the kernels together.")]
+    kernels: Annotated[list[int], about("Places in kernels[] of those that stepped, the largest step first.")]
+    name: Annotated[str, about("The run's.")]
+    answer: AnswerJson
+    application: ApplicationJson
+    causes: Annotated[
+        list[CauseJson], about("For each kernel whose launches got slower or faster, the largest effect first.")
+    ]
+
+
+class HistoryJson(Struct):
+    """The JSON of `ncuinsight history`, which is a document of its own."""
+
+    schema_version: Literal[1]
+    generator: Literal["ncuinsight"]
+    kind: Literal["history"]
+    answer: AnswerJson
+    runs: Annotated[list[str], about("Their names, the oldest first. A run anywhere is a place here, from 0.")]
+    total: TrendJson
+    steps: Annotated[list[EventJson], about("The runs at which the total or a kernel stepped, in order.")]
+    kernels: Annotated[list[KernelHistoryJson], about("Those that changed most first.")]
+    warnings: list[WarningJson]
+
+
+def to_dict(history: History) -> Json:
+    document = project(
+        history,
+        HistoryJson,
+        schema_version=SCHEMA_VERSION,
+        generator="ncuinsight",
+        kind="history",
+        answer=write_answer(history.answer),
+        steps=[_write_event(event, history) for event in history.events],
+        kernels=[_write_kernel(kernel) for kernel in history.kernels],
+    )
+    return to_plain(document)
+
+
+def _write_kernel(kernel: KernelHistory) -> KernelHistoryJson:
+    return project(
+        kernel,
+        KernelHistoryJson,
+        **structs.asdict(project(kernel.trend, TrendJson)),
+        name=kernel.names[-1],
+        launches=list(map(whole_if_possible, kernel.launches)),
+    )
+
+
+def _write_event(event: Event, history: History) -> EventJson:
+    results = event.comparison
+    assert results.application is not None
+    application = write_application(results.application)
+    for contribution in application.contributions:
+        contribution.comparison = None  # a history holds no comparisons to point into
+    causes = [
+        project(pair, CauseJson, kernel=entry.after, answer=write_answer(pair.answer), findings=pair.causes)
+        for entry in results.application.changed
+        if (pair := main_pair(results, entry))
+    ]
+    answer = write_answer(results.answer)
+    return project(
+        event, EventJson, name=history.runs[event.run], answer=answer, application=application, causes=causes
+    )

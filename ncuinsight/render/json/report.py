@@ -1,0 +1,123 @@
+"""The document of `report` and `compare`."""
+
+import json
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+from ncuinsight.model.report import Results
+from ncuinsight.render.json.answer import AnswerJson, write_report_answer
+from ncuinsight.render.json.comparison import ComparisonJson, UnmatchedJson, write_comparison
+from ncuinsight.render.json.findings import WarningJson
+from ncuinsight.render.json.kernel import KernelJson, write_kernel
+from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, added, project, to_indented, to_plain
+from ncuinsight.render.json.observations import CounterJson, RankSpreadJson, write_counters, write_spread
+from ncuinsight.render.json.references import References
+from ncuinsight.render.json.totals import ApplicationJson, write_application
+from ncuinsight.render.json.triage import AdviceJson, FamilyJson, RangeJson, write_advice, write_family, write_range
+from ncuinsight.render.json.variants import BenchmarkJson, SweepJson, write_benchmark, write_sweep
+
+_MOST_INDENTED = 100
+
+
+class FailedLaunchJson(Struct):
+    name: str
+    source: str
+    index: int
+
+
+class ReportJson(Struct):
+    """The JSON of `ncuinsight report` and `ncuinsight compare`.
+
+    Keys may be added within a schema_version; none is removed or changes meaning.
+    """
+
+    schema_version: Literal[1]
+    generator: Literal["ncuinsight"]
+    focus: Annotated[Literal["comparison", "sweep", "kernel", "application"], about("What the answer is about.")]
+    answer: AnswerJson
+    sources: list[str]
+    application: Annotated[ApplicationJson | None, added("From compare, where both sides have durations.")]
+    kernels: Annotated[list[KernelJson], about("By total time, largest first.")]
+    comparisons: list[ComparisonJson]
+    sweeps: list[SweepJson]
+    ranges: Annotated[list[RangeJson], about("Kernel time by NVTX range.")]
+    families: Annotated[
+        list[FamilyJson], added("Kernel time by kind of work, largest first. From compare, of the after side.")
+    ]
+    advice: Annotated[list[AdviceJson], added("From report: changes to the program as a whole.")]
+    benchmarks: Annotated[
+        list[BenchmarkJson], added("From report on nsight-python's output: an entry for each problem.")
+    ]
+    ranks: Annotated[
+        list[RankSpreadJson],
+        added("Kernel time across the ranks of a job: the whole, then each kernel, the widest gap first."),
+    ]
+    counters: Annotated[
+        list[CounterJson], added("What single counters show, for kernels captured without stall reasons.")
+    ]
+    unmatched: Annotated[list[UnmatchedJson], about("Kernels on one side of a comparison only.")]
+    failed: Annotated[list[FailedLaunchJson], about("Launches that failed.")]
+    warnings: list[WarningJson]
+
+
+def to_dict(results: Results, *, private: bool = False) -> Json:
+    """Give plain lists, dicts, strings and finite numbers. What is not known is None."""
+    outline = _outline(results, private)
+    return {key: list(value) if isinstance(value, Iterator) else value for key, value in outline.items()}
+
+
+def to_json(results: Results, *, private: bool = False) -> str:
+    return "".join(stream_json(results, private=private))
+
+
+def stream_json(results: Results, *, private: bool = False) -> Iterator[str]:
+    """Yield the text in pieces, so that a report on thousands of kernels is never in memory whole.
+
+    It is indented for reading, unless it is too large to read: indenting takes Python's slow encoder.
+    """
+    if len(results.kernels) <= _MOST_INDENTED:
+        yield to_indented(to_dict(results, private=private))
+        return
+    for place, (key, value) in enumerate(_outline(results, private).items()):
+        yield (", " if place else "{") + f'"{key}": '
+        if isinstance(value, Iterator):
+            yield "["
+            for count, entry in enumerate(value):
+                yield (", " if count else "") + json.dumps(entry)
+            yield "]"
+        else:
+            yield json.dumps(value)
+    yield "}\n"
+
+
+def _outline(results: Results, private: bool) -> Json:
+    """Give the report with its two long lists as iterators, whose entries are made as they are read."""
+    references = References(results.kernels)
+    return to_plain(_write_short_parts(results, references)) | {
+        "kernels": (to_plain(write_kernel(kernel, references, private)) for kernel in results.kernels),
+        "comparisons": (to_plain(write_comparison(pair, references, private)) for pair in results.comparisons),
+    }
+
+
+def _write_short_parts(results: Results, references: References) -> ReportJson:
+    return project(
+        results,
+        ReportJson,
+        schema_version=SCHEMA_VERSION,
+        generator="ncuinsight",
+        answer=write_report_answer(results),
+        application=results.application and write_application(results.application),
+        kernels=(),
+        comparisons=(),
+        sweeps=[write_sweep(sweep, references) for sweep in results.sweeps],
+        ranges=[write_range(total, references) for total in results.ranges],
+        families=[write_family(family, references) for family in results.triage.families],
+        advice=[write_advice(advice, references) for advice in results.triage.advice],
+        benchmarks=[write_benchmark(contest, references) for contest in results.contests],
+        ranks=[write_spread(spread) for spread in results.ranks],
+        counters=[entry for kernel in results.kernels for entry in write_counters(kernel, references)],
+        unmatched=[project(entry, UnmatchedJson, **references.to(entry.kernel)) for entry in results.unmatched],
+        failed=[project(launch, FailedLaunchJson, name=launch.kernel) for launch in results.failed],
+    )

@@ -2,12 +2,13 @@
 
 import re
 
+from ncuinsight.loaders.disclosure import Title
 from ncuinsight.model.run_labels import is_bare_label, names_a_run, side_of, without_repeat_number
-from ncuinsight.sanitise import clip
 
 _FENCE = re.compile(r"```+|~~~+|\{(?:code|noformat)\b|</?pre>")
 _HEADING = re.compile(r"(#{1,6}) |h(\d)\. ")
 _MARKED = re.compile(r"\*\*|__|[=-]{2,}>? ?\w|<summary>|<b>|<h\d>|\[.*\]$|.*:\W*$")
+_TITLE = re.compile(r"#{2,6} |h\d\. |\*\*.+\*\*:?$|.*<(?:summary|b|strong|h\d)>")
 _COMMAND = re.compile(r"[$%+] |\S+@\S+[$#] ")
 _POINTS_BACK = re.compile(r"(?i)[(_* ]*(?:[\^↑⬆]|(?:the )?above\b|that (?:was|is)\b).*[^:]$")
 _NOT_PROSE = re.compile(r"  |[|\t]|\S[,;]\S|\w[(<]")
@@ -16,7 +17,6 @@ _TAGS = re.compile(r"</?(?:details|summary|b|strong|p|h\d|br|code|pre)>|##\[grou
 _MOST_WORDS_UNMARKED = 5
 _FEWEST_WORDS_IN_A_SENTENCE = 3
 _LONGEST_LINE = 400
-_LONGEST_LABEL = 60
 
 Caption = tuple[str, ...]  # the headings that a run stands under, then the line above it
 
@@ -137,10 +137,7 @@ def _outranks(text: str, earlier: str) -> bool:
 
 
 def as_caption(text: str) -> str:
-    """The line without its markup and repeat number, cut to a label's length."""
-    text = _TAGS.sub("", re.sub(r"^h\d\. ", "", text))
-    words = without_repeat_number(text.replace("`", "")).strip(" \t\n#*_=:-/[]<>$%+^.").split()
-    label = " ".join(words)
-    if len(label) > _LONGEST_LABEL and names_a_run(label) and (telling := list(filter(names_a_run, words))):
-        label = " ".join(telling)
-    return clip(label, _LONGEST_LABEL)
+    """The line without its markup and repeat number."""
+    bare = _TAGS.sub("", re.sub(r"^h\d\. ", "", text))
+    caption = " ".join(without_repeat_number(bare.replace("`", "")).strip(" \t\n#*_=:-/[]<>$%+^.").split())
+    return Title(caption) if _TITLE.match(text) else caption

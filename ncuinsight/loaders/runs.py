@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from ncuinsight.gpu.products import product_in
+from ncuinsight.loaders.disclosure import find_own_words, show_captions
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.run_labels import (
@@ -29,9 +30,12 @@ def label_runs(builders: Sequence[LaunchBuilder], *, typed: bool) -> None:
     captions = {builder.caption for builder in builders}
     blocks = {(builder.caption, builder.block_number) for builder in builders}
     shared = set.intersection(*map(set, captions)) if captions else set()
-    for builder in builders:
-        builder.label = ", ".join(part for part in (*builder.caption, builder.label) if part and part not in shared)
-    _label_by_program(builders)
+    own_words = find_own_words({builder.kernel for builder in builders}, (part for own in captions for part in own))
+    telling = [", ".join(part for part in builder.caption if part not in shared) for builder in builders]
+    shown = show_captions(dict.fromkeys(telling), own_words)
+    for builder, caption in zip(builders, telling, strict=True):
+        builder.label = ", ".join(part for part in (shown[caption], builder.label) if part and part not in shared)
+    _label_by_program(builders, own_words)
     _read_circumstances(builders)
     if len(blocks) > len(captions) or not any(builder.kernel or builder.label for builder in builders):
         _label_by_place(builders)
@@ -43,17 +47,18 @@ def label_runs(builders: Sequence[LaunchBuilder], *, typed: bool) -> None:
         _order_versions(job, by_name=by_name)
     if len({builder.label for builder in builders}) == 1:
         # A lone "Before:" tells nothing apart here, but it may among several files.
-        sides = [part for part in sorted(shared) if is_bare_label(part)]
+        sides = show_captions([part for part in sorted(shared) if is_bare_label(part)], own_words).values()
         for builder in builders:
             builder.label = ", ".join(sides)
 
 
-def _label_by_program(builders: Sequence[LaunchBuilder]) -> None:
+def _label_by_program(builders: Sequence[LaunchBuilder], own_words: Collection[str]) -> None:
     """As when one job profiles ./scan_old and ./scan_new."""
-    programs = list({builder.program for builder in builders})
+    programs = list(dict.fromkeys(builder.program for builder in builders))
     if name_versions(programs) and order_runs([builder.label for builder in builders]) is None:
+        shown = show_captions(programs, own_words)
         for builder in builders:
-            builder.label = builder.program
+            builder.label = shown[builder.program]
 
 
 def _read_circumstances(builders: Sequence[LaunchBuilder]) -> None:

@@ -7,6 +7,7 @@ from functools import cache
 
 from ncuinsight.errors import InputError, UnrelatedInput
 from ncuinsight.loaders import limits
+from ncuinsight.loaders.disclosure import show_tags
 from ncuinsight.loaders.formats import (
     console,
     long_table,
@@ -99,9 +100,10 @@ def _gather(source: str, streams: dict[str, Stream], builds: tuple[Build, ...]) 
             refusals, key=lambda refusal: isinstance(refusal, UnrelatedInput) or refusal.cause == "the file is empty"
         )
     silent = _silent_ranks(streams, found)
-    names = dict(zip([*found, *silent], name_tags([*found, *silent]), strict=True))
+    telling = name_tags([*found, *silent])
+    names = dict(zip([*found, *silent], show_tags(telling), strict=True))
     if len(found) > 1:
-        _apply_tags({names[tag]: builders for tag, builders in found.items()})
+        _apply_tags(telling[: len(found)], [names[tag] for tag in found], list(found.values()))
     placed = [(streams[tag], builder) for tag, builders in found.items() for builder in builders]
     label_runs([builder for _, builder in placed], typed=all(streams[tag].typed for tag in found))
     shared = cache(lambda capture: capture)  # equal captures are one object
@@ -112,17 +114,18 @@ def _gather(source: str, streams: dict[str, Stream], builds: tuple[Build, ...]) 
     return Profile(tuple(launches), builds, tuple(notices), (source,))
 
 
-def _apply_tags(by_name: dict[str, Sequence[LaunchBuilder]]) -> None:
+def _apply_tags(tags: Sequence[str], ranks: Sequence[str], launches: Sequence[Sequence[LaunchBuilder]]) -> None:
     """Tags such as "old" and "new" name versions, as a CI job's steps may. Any others name ranks."""
-    versions = name_versions(list(by_name))
+    versions = name_versions(tags)
     # Where no rank has two captions, they are each rank's own chatter.
-    one_run = all(len({builder.caption for builder in builders}) == 1 for builders in by_name.values())
-    for name, builders in by_name.items():
+    one_run = all(len({builder.caption for builder in builders}) == 1 for builders in launches)
+    for tag, rank, builders in zip(tags, ranks, launches, strict=True):
         for builder in builders:
             if versions:
-                builder.caption = (name,)
+                builder.caption = (tag,)
             else:
-                builder.rank, builder.caption = name, () if one_run else builder.caption
+                builder.rank, builder.caption = rank, () if one_run else builder.caption
+                builder.host = tag if "host" in rank else builder.host
 
 
 def _silent_ranks(streams: dict[str, Stream], found: Collection[str]) -> list[str]:
@@ -130,7 +133,7 @@ def _silent_ranks(streams: dict[str, Stream], found: Collection[str]) -> list[st
     tags = list(filter(None, streams))
     return [
         tag
-        for tag, name in zip(tags, name_tags(tags), strict=True)
+        for tag, name in zip(tags, show_tags(name_tags(tags)), strict=True)
         if tag not in found and (streams[tag].log.from_profiler or name.startswith("rank "))
     ]
 

@@ -121,6 +121,13 @@ def without_run_words(name: str) -> str:
     return " ".join(word for word in map(str.lower, words) if word not in _ALL_WORDS and word not in _FILLERS)
 
 
+def run_words_in(name: str) -> list[str]:
+    """The words and the version in a name that could order runs: "old" and "v2" in ./gemm_old_v2."""
+    ordering = _ALL_WORDS | _NEGATIONS | {word for pair in _OPPOSITES for word in pair}
+    words = [word for word in re.findall(r"(?<![^\W_])[^\W\d_]+(?![^\W_])", name) if word.casefold() in ordering]
+    return words + [f"v{version}" for version in _VERSION.findall(_in_our_words(name))[-1:] if version.count(".") < 3]
+
+
 def without_repeat_number(label: str) -> str:
     """ "Run 1" and "run 2" are repeats of one run, not two versions."""
     return _REPEAT.sub("", label).replace("()", "").strip(" ,:_-")

@@ -23,7 +23,7 @@ from tests.paths import FIXTURES, ROOT
         ("<!DOCTYPE html><html><title>Sign in</title></html>", "sign in"),
         ('"Kernel Name","k"\n"Address","Source","# Samples"\n"0x1","EXIT","3"\n', "source page"),
         ("==ERROR== ERR_NVGPUCTRPERM - The user does not have permission\n", r"ERR_NVGPUCTRPERM.*as root"),
-        ("==PROF== Report: /home/someone/run.ncu-rep\n", 'give its report, "run.ncu-rep"'),
+        ("==PROF== Report: /home/someone/run.ncu-rep\n", "give the report that"),
         ((FIXTURES / "live/live_no_kernels.csv").read_text(), "No kernels were profiled.*--target-processes"),
         ((FIXTURES / "live/live_unknown_metric.csv").read_text(), "no_such_metric.*--query-metrics"),
         ((FIXTURES / "triad_w32.basic.csv").read_text().partition("\n")[0], "before its first launch"),

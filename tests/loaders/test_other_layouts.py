@@ -190,8 +190,8 @@ TOGETHER = "".join(f"==PROF== {event} process {n}\n" for event in ("Connected to
 @pytest.mark.parametrize(
     ("texts", "names", "slowest"),
     [
-        ([tagged("job-master-0 | ", NEW) + tagged("job-worker-0 | ", OLD)], ["log"], "job-worker-0"),
-        ([tagged("[pod/v2x8k] ", OLD) + tagged("[pod/q7v4z] ", NEW)], ["log"], "v2x8k"),
+        ([tagged("job-master-0 | ", NEW) + tagged("job-worker-0 | ", OLD)], ["log"], "host 2"),
+        ([tagged("[pod/v2x8k] ", OLD) + tagged("[pod/q7v4z] ", NEW)], ["log"], "host 2"),
         ([tagged("0: ", f"On alder:\n{NEW}") + "Using default tag\n" + tagged("1: ", OLD)], ["log"], "rank 1"),
         ([f"Rank 0:\n{NEW}Rank 1:\n{OLD}"], ["log"], "rank 1"),
         ([f"{TOGETHER}[7] app@127.0.0.1\n{NEW}[8] app@127.0.0.1\n{OLD}"], ["log"], "process 8"),

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -17,6 +18,10 @@ from ncuinsight.loaders.binary import worker
 
 _AMPLE_BYTES = 4 * 2**30
 _KILLED = -9
+# NVIDIA's closed parser reads strangers' files, so its process gets no token or other secret.
+_NEEDED_VARIABLES = re.compile(
+    r"PATH|HOME|LANG|LC_\w+|TMPDIR|TE?MP|(?:DY)?LD_\w+|PYTHON\w+|GLIBC_TUNABLES|SYSTEMROOT|USERPROFILE|(?:LOCAL)?APPDATA"
+)
 _USE_CSV = "export it with `ncu --import REPORT --csv --page raw` and give that"
 
 
@@ -34,7 +39,8 @@ class WorkerProcess:
         # -P keeps the worker's own folder off its path.
         command = [sys.executable, "-P", "-S", worker.__file__, *(str(entry) for entry in sys.path if entry)]
         # Huge pages save a third of the library's time, which goes on page faults.
-        environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
+        environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+        environment |= {name: value for name, value in os.environ.items() if _NEEDED_VARIABLES.fullmatch(name)}
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
         self._timed_out = False

@@ -81,7 +81,8 @@ class Console:
     def feed(self, line: str) -> bool:
         text = line.strip()
         if self._paragraph and self._continues_paragraph(line, text):
-            self._paragraph.append(text)
+            if _indent_of(line) >= self._indent:  # further left stands the program's own output
+                self._paragraph.append(text)
             self._after_gap = False
             return True
         if not text:

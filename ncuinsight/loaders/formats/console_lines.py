@@ -61,7 +61,7 @@ def read_kernel_heading(text: str, builder: LaunchBuilder) -> None:
         builder.identify(Identity.BLOCK, shapes[2])
     builder.identify(Identity.KERNEL, sys.intern(name.lstrip("/#*` ")))  # the marks of a comment
     if (remark := _AFTER_HEADING.search(details)) and names_a_run(remark[1]):
-        builder.label = remark[1]
+        builder.caption = (*builder.caption, remark[1])
     for role, pattern in _DETAILS.items():
         if found := pattern.search(details):
             builder.identify(role, found[1])

@@ -15,7 +15,6 @@ from ncuinsight.loaders.values.headings import Identity, column_of
 from ncuinsight.loaders.values.locale_numbers import split_number
 from ncuinsight.model.profile import NcuAdvice
 from ncuinsight.model.run_labels import without_repeat_number
-from ncuinsight.sanitise import quoted
 
 _Row = tuple[str, str, str, str]  # section, table, label and unit
 
@@ -105,7 +104,7 @@ class LongTable:
             return True
         if len(cells) <= self._parts["value"] or (self._id_at is not None and not row_id.isdigit()):
             if self.native and row_id.isdigit() and line.startswith('"') and has_open_quote(line):
-                message = f"the row that starts {quoted(line, 40)} breaks off, and is left out"
+                message = f"a row of launch {row_id} breaks off, and is left out"
                 self._parser.warn("damaged-row", message)
             return is_ruler(line)
         cells += [""] * (self._width + 1 - len(cells))

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.reader import Contents, report_cut
 from ncuinsight.loaders.formats.rows import split_row
 from ncuinsight.loaders.launch_builder import LaunchBuilder
@@ -52,7 +53,9 @@ class NsightPythonTable:
             if not line.endswith("\n") and len(cells) > 1:
                 report_cut(self._parser, drop_last=False)
             elif len(cells) > len(self._header) // 2:
-                self._parser.warn("damaged-row", f"the row that starts {quoted(line, 40)} does not fit its headings")
+                self._parser.warn(
+                    "damaged-row", f"the row that starts {quote_excerpt(cells[0])} does not fit its headings"
+                )
             return False
         row = dict(zip(self._header, cells, strict=True))
         config = (row["Annotation"], *(row[name] for name in self._parameters))
@@ -112,6 +115,6 @@ class NsightPythonTable:
         if parts and not parts[1] and parts[0].value >= 0:
             return parts[0].value
         if text and text.casefold() != "nan":
-            message = f"{quoted(text, 40)} for {quoted(row['Metric'])} is not a number, and is left out"
+            message = f"{quote_excerpt(text, 40)} for {quoted(row['Metric'])} is not a number, and is left out"
             self._parser.warn("unreadable-value", message, row["Metric"])
         return None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ncuinsight.loaders.disclosure import show_captions
 from ncuinsight.loaders.formats.user_tables import apply_label, is_problem_size, is_remark
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field, words
@@ -16,6 +17,8 @@ _MOST_WORDS_IN_A_LABEL = 3
 _MOST_TYPED = 200  # with more columns, the table is ncu's raw page, reworked
 _VERSIONS = re.compile(r"\b(?:variant|version|build|config|configuration|impl|implementation|branch|commit|approach)\b")
 _JOBS = frozenset({"op", "operator", "operation", "layer", "module"})
+_PRIVATE = re.compile(r"\b(?:host|hostname|node|machine|server|pod|ip|user|path|dir|cwd|command|cmd|argv|env|token)\b")
+_NAME = re.compile(r"(?:\w+/(?=[^/.]+$))?(?:[^/\\@$=~]|= ?\d{1,9}\b|= ?(?i:true|false|on|off)\b| / )*")
 _COUNTER = re.compile(r"|#|n[or]|index|idx|unnamed \d+|run|trial|iter|iteration|rep|repeat|sample")
 _OF_OUR_FRAME = frozenset({"source", "kind", "failed", "nvtx"})
 _FRAME_BOOKKEEPING = frozenset(
@@ -77,8 +80,9 @@ def _label_rows(headings: Sequence[str], labels: dict[int, str], rows: Sequence[
     jobs = [at for at in telling if words(headings[at]) in _JOBS]
     # Where each version comes several times, the other columns say which case a row measures.
     by_case = versions and len({tuple(row.cells[at].strip() for at in versions) for row in rows}) < len(rows)
+    shown = {at: _show_cells(headings[at], [row.cells[at].strip() for row in rows]) for at in telling}
     for builder, side, cells_of_row in rows:
-        texts = {at: labels[at] + cells_of_row[at].strip() for at in telling}
+        texts = {at: labels[at] + shown[at][cells_of_row[at].strip()] for at in telling}
         for at in ranks:
             builder.rank = texts.pop(at).casefold()
         if jobs and not builder.kernel:
@@ -90,6 +94,13 @@ def _label_rows(headings: Sequence[str], labels: dict[int, str], rows: Sequence[
     if versions and not may_be_sizes([row.builder.label for row in rows]):
         for row in rows:
             row.builder.side_by_side = True
+
+
+def _show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:
+    """A name that someone gave a run is shown as it is. A column of hosts, paths or commands is treated as captions."""
+    if _PRIVATE.search(words(heading)) or not all(_NAME.fullmatch(cell) and " --" not in cell for cell in cells):
+        return show_captions(dict.fromkeys(cells), ())
+    return {cell: cell for cell in cells}
 
 
 def _outranked(fields: dict[int, Field]) -> list[int]:

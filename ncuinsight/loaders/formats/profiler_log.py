@@ -4,16 +4,24 @@ import re
 from collections.abc import Iterator
 
 from ncuinsight.errors import CAPTURE, COPY_AGAIN, EXPORT_AGAIN, InputError, UnrelatedInput
+from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.console_lines import is_kernel_heading, split_metric
 from ncuinsight.loaders.formats.ncu_advice import rule_of
 from ncuinsight.loaders.values.fields import find_field
-from ncuinsight.sanitise import quoted
 
 _MESSAGE = re.compile(r"==(PROF|WARNING|ERROR)==(?: |$)(.*)")
 _NVPROF_MESSAGE = re.compile(r"(?:==\d+==|======== (?=Error|Warning)) ?(.*)")
 _CONNECTED = re.compile(r"Connected to process (\d+)")
 _DISCONNECTED = re.compile(r"Disconnected from process (\d+)")
 _EXIT = re.compile(r"(?:application returned an error code|Application returned non-zero code) \(?(-?\d+)")
+# Only these words of an error are repeated. The rest of its line may hold paths, hosts and the program's arguments.
+_KNOWN_ERRORS = re.compile(
+    r"ERR_NVGPU[A-Z]*|LaunchFailed|UnknownError|ResourceUnavailable|InsufficientPrivilege|No kernels were profiled"
+    r"|Failed to find metric(?: (?:regex:\^)?[a-z]\w*_\w+)?|did not match any section|[Oo]ut of memory"
+    r"|(?:Failed|Unable) to (?:profile|prepare kernel|connect|launch|load|open|create|initialize|allocate|save|write)"
+    r"|An error (?:occurred while trying to profile|was reported by the driver)|returned an error code \(-?\d{1,3}\)"
+    r"|driver resource was unavailable|not supported|not compatible|does not exist|not have permission"
+)
 _REMEDIES = {
     r"ERR_NVGPUCTRPERM|permission": "run ncu as root, or let users read the GPU's performance counters"
     " (NVreg_RestrictProfilingToAdminUsers=0)",
@@ -99,7 +107,7 @@ class ProfilerLog:
         self.announcements: dict[str, str] = {}  # by process, the command or the line that a job printed before it
         self._command = self._last_line = ""
         self._connected: set[str] = set()
-        self._report = ""
+        self._wrote_report = False
         self._head: list[str] = []
         self._room = _HEAD_CHARACTERS
 
@@ -136,7 +144,7 @@ class ProfilerLog:
                 self.concurrent |= self._connected
             self._connected.discard(process[1])
         elif text.startswith("Report: "):
-            self._report = re.split(r"[/\\]", text.removeprefix("Report: "))[-1]
+            self._wrote_report = True
         elif (level == "ERROR" or "No kernels were profiled" in text) and text and len(self.errors) < _MOST_KEPT:
             self.errors.append(text)
 
@@ -151,7 +159,7 @@ class ProfilerLog:
         if code := next(filter(None, map(_EXIT.search, self.errors)), None):
             yield "program-failed", f"the program exited with error code {code[1]}, so its results may be wrong"
         if other := [error for error in self.errors if not _EXIT.search(error)]:
-            yield "profiler-error", f"the profiler reported {quoted(other[0])}"
+            yield "profiler-error", f"the profiler reported {_describe_errors(other)}"
 
     def refusal(self, source: str) -> InputError:
         """Why a file without launches is of no use."""
@@ -159,20 +167,25 @@ class ProfilerLog:
         if self.errors:
             text = " ".join(self.errors)
             remedy = next(remedy for words, remedy in _REMEDIES.items() if re.search(words, text))
-            said = " and ".join(map(quoted, list(dict.fromkeys(self.errors))[:2]))
+            said = _describe_errors(self.errors)
             return InputError(source, f"profiling failed, and the profiler printed only {said}", remedy)
         for pattern, cause, remedy in _OTHER_THINGS:
             if re.search(pattern, head):
                 return InputError(source, cause, remedy)
         if excerpt := _name_excerpt(head):
             return InputError(source, f"this is {excerpt}, too little to judge a kernel by", _WHOLE_OUTPUT)
-        if self._report:
-            return InputError(source, "this is only the log of a run", f"give its report, {quoted(self._report)}")
+        if self._wrote_report:
+            return InputError(source, "this is only the log of a run", "give the report that its `Report:` line names")
         if self.from_profiler:
             return InputError(source, "this log of the profiler's ends before any result", EXPORT_AGAIN)
         if not head.strip():
             return InputError(source, "the file is empty", COPY_AGAIN)
         return UnrelatedInput(source, "this is not profiler output or a build log", CAPTURE)
+
+
+def _describe_errors(errors: list[str]) -> str:
+    known = dict.fromkeys(found[0] for error in errors if (found := _KNOWN_ERRORS.search(error)))
+    return " and ".join(f'"{words}"' for words in list(known)[:2]) or "an error (see the file's ==ERROR== lines)"
 
 
 def _name_excerpt(text: str) -> str | None:
@@ -183,7 +196,7 @@ def _name_excerpt(text: str) -> str | None:
     for row in filter(None, (split_metric(line, summary=False) for line in lines)):
         in_ncus_layout = row.unit and not row.label.islower() and find_field(row.label, row.unit)
         if in_ncus_layout or re.fullmatch(r"[a-z\d]+__\w+\.[\w.]+", row.label):
-            return f"ncu's row for {quoted(row.label, 80)}, without the kernel's name or the rest of its table"
+            return f"ncu's row for {quote_excerpt(row.label, 80)}, without the kernel's name or the rest of its table"
     if any(map(is_kernel_heading, lines)):
         return "the line with which ncu names a launch, without the metrics that follow it"
     return None

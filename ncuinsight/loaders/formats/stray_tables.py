@@ -1,10 +1,10 @@
 """Notices the tables that no reader takes, so that none is dropped in silence."""
 
+from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.rows import ALIGNED, delimiters_of, split_row
 from ncuinsight.loaders.formats.user_tables import is_header
 from ncuinsight.loaders.values.locale_numbers import split_number
 from ncuinsight.model.quantities import listing
-from ncuinsight.sanitise import quoted
 
 HEADINGS_THAT_WORK = "`kernel`, `time (ms)`, `occupancy (%)` and `registers`"
 _MOST_NAMED = 8
@@ -12,7 +12,7 @@ _LONGEST_LINE = 2000
 
 
 def quote_all(texts: list[str]) -> str:
-    shown = [quoted(text, 60) for text in texts[:_MOST_NAMED]]
+    shown = [quote_excerpt(text) for text in texts[:_MOST_NAMED]]
     return listing(shown + [f"{len(texts) - _MOST_NAMED} more"] * (len(texts) > _MOST_NAMED))
 
 

@@ -104,7 +104,8 @@ class Stream:
         else:
             tool = self._contents.tool
         clock, cache = self.log.clock_control, self.log.cache_control
-        return Capture(tool, clock_control=clock, cache_control=cache, host=builder.host, python=builder.python)
+        command = next((part for part in builder.caption if "ncu " in part), None)
+        return Capture(tool, None, clock, cache, host=builder.host, command_line=command, python=builder.python)
 
     def notices(self) -> Iterator[tuple[str, str]]:
         yield from self._parser.notices()

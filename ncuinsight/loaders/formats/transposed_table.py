@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.reader import Contents, report_cut
 from ncuinsight.loaders.formats.rows import ALIGNED, ARROW, has_open_quote, is_ruler, split_row
 from ncuinsight.loaders.formats.user_tables import (
@@ -18,7 +19,6 @@ from ncuinsight.loaders.values.headings import Column, Identity, column_of
 from ncuinsight.loaders.values.locale_numbers import split_number
 from ncuinsight.loaders.values.units import parse_unit
 from ncuinsight.model.run_labels import may_be_sizes, side_of
-from ncuinsight.sanitise import quoted
 
 _CORNER = re.compile(r"(?:\w+ ){0,2}(?:metrics?|counters?|measure|quantity|parameter)(?: name)?|")
 _UNIT = re.compile(r"(?:metric )?units?")
@@ -212,7 +212,7 @@ class TransposedTable:
 
     def _read_row(self, column: Field | Identity, cells: list[str]) -> None:
         if any(cell.strip() for cell in cells[self._width :]):
-            message = f"the row {quoted(cells[0], 60)} is left out: it has more cells than there are launches"
+            message = f"the row {quote_excerpt(cells[0])} is left out: it has more cells than there are launches"
             self._parser.warn("damaged-row", message)
             return
         if self._under_new_header and cells[0] in self._headings:

@@ -3,6 +3,7 @@
 import re
 import sys
 
+from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.other_columns import Row, read_other_columns
 from ncuinsight.loaders.formats.reader import Contents, report_cut
 from ncuinsight.loaders.formats.rows import (
@@ -32,7 +33,6 @@ from ncuinsight.loaders.values.headings import Column, Identity, column_of
 from ncuinsight.loaders.values.locale_numbers import split_number
 from ncuinsight.loaders.values.units import Unit, parse_unit
 from ncuinsight.loaders.values.value_parser import ValueParser
-from ncuinsight.sanitise import quoted
 
 _COPY = re.compile(r"\[CUDA |\[Unified Memory |Mem(?:cpy|set)\b")
 _NVPROF_LAUNCH_NUMBER = re.compile(r" \[\d+\]$")
@@ -142,7 +142,7 @@ class WideTable:
             # Else the rows of whatever table comes next would be read under our headings.
             self._ended = not self.native and self._after_gap and is_header(cells)
             if not self.native and not self._after_gap and self._is_own_row(cells):
-                message = f"the row {quoted(line, 60)} is left out: it has no figures under the headings that we read"
+                message = f"the row {quote_excerpt(line)} is left out: it has no figures under headings that we read"
                 self._parser.warn("unused-row", message, cells[0])
                 return True
             self._after_gap |= len(cells) < 2
@@ -153,7 +153,7 @@ class WideTable:
         elif len(cells) > len(self._header) or (short and self.native and line.startswith('"')):
             self._parser.warn(
                 "damaged-row",
-                f"the row that starts {quoted(line, 40)} is left out: it has {len(cells)} cells under"
+                f"the row that starts {quote_excerpt(cells[0])} is left out: it has {len(cells)} cells under"
                 f" {len(self._header)} headings, as when commas in names or numbers have lost their quotes",
             )
         else:

@@ -84,15 +84,12 @@ def split_tags(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def name_tags(tags: Sequence[str]) -> list[str]:
-    """Short names for the ranks: the words in which their tags differ. A bare number is a rank's."""
+    """The words in which each tag differs from the others. They may name hosts."""
     words = [re.findall(r"[^\s\[\]<>()|:,/]+", tag) for tag in tags]
-    names = []
-    for own in words:
-        telling = [word for at, word in enumerate(own) if any(other[at : at + 1] != [word] for other in words)]
-        name = " ".join(telling) or "untagged"
-        numbered = re.fullmatch(r"(?i)(?:rank|default)?(\d+)", name)
-        names.append(f"rank {int(numbered[1])}" if numbered else name)
-    return names
+    return [
+        " ".join(word for at, word in enumerate(own) if any(other[at : at + 1] != [word] for other in words))
+        for own in words
+    ]
 
 
 def _windows(lines: Iterable[str]) -> Iterator[list[str]]:

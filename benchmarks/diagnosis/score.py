@@ -1,6 +1,6 @@
 """Scores the diagnoses against measured before/after pairs. Needs no GPU.
 
-Usage: python benchmarks/diagnosis/score.py [--misses]
+Usage: python -m benchmarks.diagnosis.score [--misses]
 """
 
 import csv
@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import ncuinsight
@@ -47,10 +48,8 @@ def launch_files(data, folder):
     return files
 
 
-def judge(pair, files, view):
+def judge(pair, comparison, view):
     """The score of one comparison."""
-    report = ncuinsight.compare(files[pair["before"], view], files[pair["after"], view]).to_dict()
-    (comparison,) = report["comparisons"]
     causes = comparison["causes"]
     rules, accepted = [cause["rule"] for cause in causes], pair["first_cause"].split("|")
     first_right = (rules or ["none"])[0] in accepted
@@ -66,10 +65,32 @@ def judge(pair, files, view):
 
 
 def score(data, files, view):
+    load = cache(lambda launch: ncuinsight.load(files[launch, view]))
+
+    def compare(pair):
+        (comparison,) = ncuinsight.compare(load(pair["before"]), load(pair["after"])).to_dict()["comparisons"]
+        return comparison
+
+    return score_answers(data, compare, view)
+
+
+def score_fixed_answer(data):
+    """The most that one cause and one outcome for every pair reach, which reads no profile."""
+    causes = sorted({cause for pair in read_table(data / "pairs.tsv") for cause in pair["first_cause"].split("|")})
+    answers = [
+        {"causes": [] if cause == "none" else [{"rule": cause, "confidence": "possible"}], "outcome": outcome}
+        for cause in causes
+        for outcome in ("faster", "slower", "unchanged")
+    ]
+    scores = (score_answers(data, lambda _, answer=answer: answer, "basic") for answer in answers)
+    return max(scores, key=lambda total: (total.cause_right, total.outcome_right))
+
+
+def score_answers(data, compare, view):
     """A pair that is also listed in reverse counts once, at the worse of its two scores."""
     directions = defaultdict(list)
     for pair in read_table(data / "pairs.tsv"):
-        directions[frozenset((pair["before"], pair["after"]))].append(judge(pair, files, view))
+        directions[frozenset((pair["before"], pair["after"]))].append(judge(pair, compare(pair), view))
     total = Score(len(directions))
     for both in directions.values():
         total.cause_right += min(one.cause_right for one in both)
@@ -99,6 +120,7 @@ def main():
                 total = score(data, files, view)
                 misses += total.misses
                 print(table_row(name, view, total))
+        print(table_row(name, "no profile", score_fixed_answer(data)))
     if "--misses" in sys.argv:
         print(*misses, sep="\n")
 

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 import ncuinsight
-from benchmarks.fixes.score import SETS, SUFFIXES
 
+SETS = {name: Path(__file__).parent / name for name in ("lab", "tuning", "held_out")}
+SUFFIXES = {"report": ".ncu-rep", "raw": ".raw.csv", "basic": ".basic.csv"}
 FOR_FITTING = (SETS["lab"], SETS["tuning"])
 
 
@@ -18,10 +19,14 @@ def exports(folder):
 
 
 @cache
-def load_launch(folder, name, view="raw"):
+def load_profile(folder, name, view="raw"):
     """The launch `FAMILY.FIXED`, read under a name that does not give its flaws away."""
     with tempfile.TemporaryDirectory() as blind:
         path = Path(blind, "profile.csv")
         path.write_bytes(exports(folder)[name + SUFFIXES[view]])
-        (launch,) = ncuinsight.load(path).launches
+        return ncuinsight.load(path)
+
+
+def load_launch(folder, name, view="raw"):
+    (launch,) = load_profile(folder, name, view=view).launches
     return launch

@@ -5,6 +5,7 @@ Usage: python -m benchmarks.forecast.score [--down] [--misses] [DATA_DIR...]
 
 import argparse
 import itertools
+import math
 import statistics
 import tempfile
 from dataclasses import dataclass
@@ -72,9 +73,21 @@ def ncu_steps(data):
     steps = []
     for start, target in sweep_pairs(data):
         room = 1 / float(start["busiest"])
-        speedup = min(int(target["warps"]) / int(start["warps"]), room)
+        speedup = min(_warp_ratio(start, target), room)
         helps = min(64 / int(start["warps"]), room) >= WORTHWHILE
         steps.append(_step(start, target, (speedup, speedup, speedup), helps))
+    return steps
+
+
+def fixed_steps(data, down=False):
+    """An answer that reads no profile: speed follows one power of the warps, the median in the fitting sets."""
+    power = statistics.median(
+        math.log(_measured(*pair), _warp_ratio(*pair)) for fitted in FOR_FITTING for pair in sweep_pairs(fitted)
+    )
+    steps = []
+    for start, target in sweep_pairs(data, down):
+        speedup = _warp_ratio(start, target) ** power
+        steps.append(_step(start, target, (speedup, speedup, speedup), helps=True))
     return steps
 
 
@@ -99,8 +112,15 @@ def _our_step(start, target, kernel):
 
 
 def _step(start, target, forecast, helps):
-    measured = float(start["duration_ns"]) / float(target["duration_ns"])
-    return Step(start["launch"], target["launch"], measured, *forecast, helps)
+    return Step(start["launch"], target["launch"], _measured(start, target), *forecast, helps)
+
+
+def _measured(start, target):
+    return float(start["duration_ns"]) / float(target["duration_ns"])
+
+
+def _warp_ratio(start, target):
+    return int(target["warps"]) / int(start["warps"])
 
 
 def table_row(data, name, total, has_range=True, has_verdict=True):
@@ -123,6 +143,8 @@ def main():
             steps = our_steps(data, view, args.down)
             print(table_row(data, f"ours, {view}", score(steps), has_verdict=not args.down))
             misses += [(view, step) for step in steps if step.error > 0.25]
+        fixed = score(fixed_steps(data, args.down))
+        print(table_row(data, "no profile", fixed, has_range=False, has_verdict=not args.down))
         if not args.down:
             print(table_row(data, "Nsight Compute", score(ncu_steps(data)), has_range=False))
     for view, step in misses if args.misses else []:

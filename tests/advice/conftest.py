@@ -4,7 +4,7 @@ import tarfile
 import pytest
 
 import ncuinsight
-from benchmarks.fixes.score import SETS
+from benchmarks.fixes.launches import SETS
 from tests.paths import FIXTURES
 
 

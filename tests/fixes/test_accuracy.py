@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import fitting
 from benchmarks.fixes import fit, score
-from benchmarks.fixes.launches import FOR_FITTING
+from benchmarks.fixes.launches import FOR_FITTING, SETS
 from ncuinsight.gpu.calibration import FALLBACK
 from tests.paths import SHARED, needs_shared
 
@@ -14,8 +14,11 @@ from tests.paths import SHARED, needs_shared
 DECISIONS = {"lab": 0.9, "tuning": 0.885}
 
 
-def check(figures, name):
-    assert figures["best_fix_first"] >= 0.93
+def check(scores, view, name):
+    figures, fixed = scores[f"fixes/{view}"], scores["fixes/fixed"]
+    assert figures["gain_found"] > fixed["gain_found"]
+    assert figures["first_is_best"] > fixed["first_is_best"]
+    assert figures["median_error"] < fixed["median_error"]
     assert figures["median_error"] <= 0.12
     assert figures["p90_error"] <= 0.7
     assert figures["decision_right"] >= DECISIONS[name]
@@ -29,7 +32,7 @@ def check(figures, name):
 @pytest.mark.parametrize("folder", FOR_FITTING, ids=lambda folder: folder.name)
 def test_the_raw_page_and_the_default_sections(folder):
     scores, _ = score.score(folder)
-    check(scores["fixes/raw"], folder.name)
+    check(scores, "raw", folder.name)
     assert scores["fixes/basic"]["false_promises"] <= 0.03 * scores["fixes/basic"]["steps"]
 
 
@@ -46,7 +49,7 @@ def test_half_the_error_of_nsight_compute_on_the_same_steps(folder):
 def test_binary_reports(tmp_path):
     with tarfile.open(SHARED / "lab" / "fixes" / "data" / "launches.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    check(score.score(score.SETS["lab"], ["report"], tmp_path)[0]["fixes/report"], "lab")
+    check(score.score(SETS["lab"], ["report"], tmp_path)[0], "report", "lab")
 
 
 @pytest.mark.slow
@@ -71,5 +74,17 @@ def test_the_figures_of_three_simple_steps():
         "a.precision": [{"fix": "precision", "speedup": 1.5, "low": 1.0, "high": 2.0}],
     }
     figures = score.score_estimates(steps, listed, [])
-    assert (figures["best_fix_first"], figures["median_error"], figures["false_promises"]) == (0, 2, 2)
+    assert (figures["median_error"], figures["false_promises"]) == (2, 2)
     assert figures["decision_right"] == figures["range_coverage"] == pytest.approx(1 / 3)
+
+
+def test_a_next_step_that_was_not_measured_earns_nothing():
+    steps = [
+        {"before": "a.none", "fix": "coalesce", "speedup": 2.0},
+        {"before": "b.none", "fix": "coalesce", "speedup": 2.0},
+        {"before": "c.none", "fix": "atomics", "speedup": 4.0},
+    ]
+    figures = score.score_next_steps(steps, {"a.none": "coalesce", "b.none": "reuse", "c.none": None}, [])
+    assert figures == pytest.approx({"gain_found": 1 / 4, "first_is_best": 1 / 3, "unmeasured": 1})
+    fixed = score.score_fixed_answer(steps)
+    assert (fixed["gain_found"], fixed["first_is_best"]) == pytest.approx((1 / 2, 2 / 3))

@@ -3,6 +3,7 @@
 EXPORT_AGAIN = "export it with `ncu --import REPORT --csv --page raw`, or attach the .ncu-rep itself"
 COPY_AGAIN = "copy or download it again, in binary mode"
 MORE_MEMORY = "raise the memory limit (`ulimit -v`, or that of the job), or profile fewer launches"
+NSYS_SUMMARY = "export that with `nsys stats --report cuda_gpu_kern_sum --format csv REPORT`"
 CAPTURE = "capture a profile with `ncu --set full -o profile ./app`"
 
 

@@ -9,11 +9,21 @@ from functools import partial
 from io import IOBase
 from typing import Any
 
-from ncuinsight.errors import CAPTURE, COPY_AGAIN, MORE_MEMORY, InputError, MachineFault, OwnOutput, UnrelatedInput
+from ncuinsight.errors import (
+    CAPTURE,
+    COPY_AGAIN,
+    MORE_MEMORY,
+    NSYS_SUMMARY,
+    InputError,
+    MachineFault,
+    OwnOutput,
+    UnrelatedInput,
+)
 from ncuinsight.loaders.binary.container import MAGIC
 from ncuinsight.loaders.binary.report import BinaryReport
 from ncuinsight.loaders.binary.worker_pool import Workers
 from ncuinsight.loaders.extra_counters import join_extra_counters
+from ncuinsight.loaders.formats import torch_trace
 from ncuinsight.loaders.formats.build_log import join_builds
 from ncuinsight.loaders.own_output import is_own_output
 from ncuinsight.loaders.runs import mark_files
@@ -22,6 +32,7 @@ from ncuinsight.loaders.sources.decoding import encoding_of, read_lines
 from ncuinsight.loaders.sources.files import Input, InputFile, Scratch, files_of, unreadable
 from ncuinsight.loaders.sources.names import telling_names
 from ncuinsight.loaders.text import read_text
+from ncuinsight.loaders.timings import join_surveys, take_timeline
 from ncuinsight.loaders.trials import join_trials
 from ncuinsight.model.profile import Launch, Notice, Profile, SampledInstruction
 from ncuinsight.model.quantities import listing
@@ -29,9 +40,11 @@ from ncuinsight.sanitise import quoted
 
 Progress = Callable[[str, int, int], None]
 
-_SYSTEMS = "this is an Nsight Systems report, which records no occupancy or counters"
 _NOT_READ = {
-    b"NVIDIA Tegra Profiler Report": (_SYSTEMS, CAPTURE),
+    b"NVIDIA Tegra Profiler Report": (
+        "this is an Nsight Systems report, of which we read only the summary of kernels",
+        NSYS_SUMMARY,
+    ),
     b"SQLite format 3": ("this is a database of Nsight Systems or nvprof, which we do not read", CAPTURE),
     b"7z\xbc\xaf": ("this is a 7-Zip archive, which we do not unpack", "pack the files as zip or tar"),
     b"Rar!\x1a": ("this is a RAR archive, which we do not unpack", "pack the files as zip or tar"),
@@ -49,7 +62,7 @@ class OpenInputs:
 
     def samples(self, launches: Iterable[Launch]) -> list[tuple[SampledInstruction, ...]]:
         """Each launch's stall samples by instruction; empty where its file has none."""
-        places = [(launch.source, launch.index) for launch in launches]
+        places = [launch.profiled_as or (launch.source, launch.index) for launch in launches]
         wanted: defaultdict[str, list[int]] = defaultdict(list)
         for source, index in dict.fromkeys(places):
             if source in self._reports:
@@ -152,6 +165,8 @@ def _read_text_file(file: InputFile, progress: Callable[[int, int], None]) -> Pr
     encoding = encoding_of(file.path)
     if encoding is None and b"\0" in file.head:
         raise UnrelatedInput(file.name, "this is not an Nsight Compute report or any other profiler output", CAPTURE)
+    if torch_trace.is_trace(file.path):
+        return torch_trace.read_trace(file.path, file.name)
     if is_own_output(file.path, encoding=encoding):
         raise OwnOutput(file.name, "this is a report by ncuinsight", "give the profiles that it was made from")
     progress(0, 1)
@@ -174,13 +189,14 @@ def _combined(results: Sequence[Profile | InputError]) -> Profile:
         raise _best_refusal([result for result in results if isinstance(result, InputError)])
     builds = tuple(build for profile in profiles for build in profile.builds)
     sources = tuple(name for profile in profiles for name in profile.sources)
-    profiles, unconfigured = join_trials(profiles)
+    profiles, timeline, untimed = take_timeline(profiles)
+    profiles, unconfigured = join_trials(join_surveys(profiles))
     views = find_views(profiles)
     launches = mark_files(
         [launch for at, profile in enumerate(profiles) if at not in views for launch in profile.launches]
     )
     launches, undecided = join_builds(join_extra_counters(launches), builds)
-    warnings = [*_warnings(results), *unconfigured]
+    warnings = [*_warnings(results), *untimed, *unconfigured]
     for kept in dict.fromkeys(views.values()):
         names = [profiles[view].sources[0] for view in sorted(views) if views[view] == kept]
         shown = listing(names[:_MOST_UNRELATED_NAMED] + ["more"] * (len(names) > _MOST_UNRELATED_NAMED))
@@ -190,7 +206,7 @@ def _combined(results: Sequence[Profile | InputError]) -> Profile:
         Notice("ambiguous-build", f"Several builds of {quoted(kernel, 80)} fit its launch, so none is used.")
         for kernel in undecided
     ]
-    return Profile(launches, builds, tuple(warnings), sources)
+    return Profile(launches, builds, tuple(warnings), sources, timeline)
 
 
 def _warnings(results: Sequence[Profile | InputError]) -> Iterator[Notice]:

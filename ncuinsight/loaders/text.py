@@ -12,6 +12,7 @@ from ncuinsight.loaders.formats import (
     console,
     long_table,
     nsight_python,
+    nsys_summary,
     nvprof_text,
     transposed_table,
     visual_profiler,
@@ -32,7 +33,7 @@ from ncuinsight.model.quantities import listing
 from ncuinsight.model.run_labels import name_versions
 
 # Formats that a header row starts, and formats that a line of text starts. The first to accept it wins.
-TABLE_FORMATS = (nsight_python.start, long_table.start, wide_table.start, transposed_table.start)
+TABLE_FORMATS = (nsight_python.start, nsys_summary.start, long_table.start, wide_table.start, transposed_table.start)
 LINE_FORMATS = (nvprof_text.start, visual_profiler.start, console.start)
 
 # Trying every format on every line of a long log is slow, and nobody types a table so far down one.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 UNNAMED_KERNEL = "(unnamed kernel)"
 NSIGHT_PYTHON = "nsight-python"  # the tool, and the NVTX domain of its annotations
+NSYS, TORCH_PROFILER = "nsys", "torch.profiler"  # the tools that time kernels as the program really runs them
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Capture:
     host: str | None = None
     command_line: str | None = None
     python: bool = False  # is the profiled program known to be a Python interpreter?
+    filtered: bool = False  # is ncu known to have passed over launches between those that it kept?
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +127,7 @@ class Launch:
     build: Build | None = None
     trial_builds: tuple[Build, ...] = ()  # of the same kernel with fewer registers, as under a cap
     capture: Capture = field(default_factory=Capture)
+    profiled_as: tuple[str, int] | None = None  # the source and index of the like launch whose counters it borrows
 
     def get(self, key: str) -> float | None:
         """The metric's value, or None if the file lacks it. A key outside the catalogue is a KeyError."""
@@ -143,6 +146,17 @@ class Launch:
 
 
 @dataclass(frozen=True, slots=True)
+class Timeline:
+    """The program as it runs without ncu, over `steps` steps. A summary has the launches and nothing more."""
+
+    launches: tuple[Launch, ...] = ()
+    steps: int = 1
+    busy_ns: float | None = None  # while any kernel or copy ran
+    span_ns: float | None = None  # from start to end, with what the tracer cost the CPU
+    step_ns: float | None = None  # the wall-clock time of one step, with no profiler at all
+
+
+@dataclass(frozen=True, slots=True)
 class Profile:
     """All that one or more inputs hold, in file order."""
 
@@ -150,6 +164,7 @@ class Profile:
     builds: tuple[Build, ...] = ()
     warnings: tuple[Notice, ...] = ()
     sources: tuple[str, ...] = ()
+    timeline: Timeline | None = None
 
     def __repr__(self) -> str:
         return (

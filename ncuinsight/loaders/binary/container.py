@@ -59,14 +59,22 @@ class Outline:
             host=self.session.get("host"),
             command_line=command,
             python=is_python(command or ""),
+            filtered=filters_kernels(command or ""),
         )
+
+
+def filters_kernels(command: str) -> bool:
+    """Tell whether an ncu call picks launches by name or shape."""
+    return re.search(r" (-k|--kernel-(name|id|regex)[ =]|--filter-mode[ =]+per-launch)", command) is not None
 
 
 def _option(command: str, name: str, default: str | None) -> str | None:
     found = re.search(rf"--{name}[ =]+\"?([a-z-]+)", command)
     if found:
         return found[1]
-    if "--config-file" in command:  # which may set the option where we cannot see it
+    if (
+        "--config-file" in command and "--config-file off" not in command
+    ):  # which may set the option where we cannot see it
         return None
     return default
 
@@ -77,7 +85,7 @@ def outline_of(path: Path) -> Outline:
         size = os.fstat(stream.fileno()).st_size
         stream.seek(len(MAGIC))
         try:
-            _read_header(stream)
+            read_header(stream)
             outline.blocks.append(Block(0, stream.tell(), 0, has_code=False, has_strings=False))
             while stream.tell() < size:
                 block = _read_block(stream, size, outline.session)
@@ -99,7 +107,7 @@ def _read_block(stream: BinaryIO, size: int, session: dict[str, str]) -> Block:
     start = stream.tell()
     counts: dict[int, int] = {}
     has_strings = False
-    for number, value in _fields(_read_header(stream)):
+    for number, value in fields_of(read_header(stream)):
         if isinstance(value, int):
             counts[number] = value
         elif number == _SESSION:
@@ -112,7 +120,7 @@ def _read_block(stream: BinaryIO, size: int, session: dict[str, str]) -> Block:
     return Block(start, stream.seek(payload, os.SEEK_CUR), results, bool(counts.get(_CODE_COUNT)), has_strings)
 
 
-def _read_header(stream: BinaryIO) -> bytes:
+def read_header(stream: BinaryIO) -> bytes:
     length = int.from_bytes(stream.read(4), "little")
     if not 0 < length <= _LONGEST_HEADER or len(header := stream.read(length)) < length:
         raise _Damaged
@@ -120,7 +128,7 @@ def _read_header(stream: BinaryIO) -> bytes:
 
 
 def _read_session(message: bytes, session: dict[str, str]) -> None:
-    for number, value in _fields(message):
+    for number, value in fields_of(message):
         if not isinstance(value, bytes):
             continue
         if number == _COMMAND_LINE and value:
@@ -132,10 +140,10 @@ def _read_session(message: bytes, session: dict[str, str]) -> None:
 
 
 def _strings(message: bytes) -> dict[int, str]:
-    return {number: value.decode(errors="replace") for number, value in _fields(message) if isinstance(value, bytes)}
+    return {number: value.decode(errors="replace") for number, value in fields_of(message) if isinstance(value, bytes)}
 
 
-def _fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
+def fields_of(message: bytes) -> Iterator[tuple[int, int | bytes]]:
     """The fields of a protobuf message; a library for this much would cost more to import than the walk takes."""
     at = 0
     while at < len(message):

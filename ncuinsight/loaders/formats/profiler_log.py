@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ncuinsight.errors import CAPTURE, COPY_AGAIN, EXPORT_AGAIN, InputError, UnrelatedInput
+from ncuinsight.errors import CAPTURE, COPY_AGAIN, EXPORT_AGAIN, NSYS_SUMMARY, InputError, UnrelatedInput
 from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.console_lines import is_kernel_heading, split_metric
 from ncuinsight.loaders.formats.ncu_advice import rule_of
@@ -29,6 +29,7 @@ _REMEDIES = {
     " `--target-processes all` if a child process runs the kernels",
     r"Failed to find metric|[Ii]nvalid metric": "correct the metric's name: `ncu --query-metrics` lists them",
     r"resource was unavailable|ResourceUnavailable": "stop whatever else holds the counters, such as DCGM",
+    r"failed to connect to the CUDA driver": "run it on a machine with an NVIDIA GPU, where nvidia-smi works",
     r"not supported|[Uu]nsupported|driver": "use a version of ncu that supports this GPU and its driver",
     r"LaunchFailed|error code": "make the program run cleanly first (try compute-sanitizer), then profile it again",
     r"": "mend that and run ncu again",
@@ -59,8 +60,8 @@ _OTHER_THINGS = (
     ),
     (
         r"Time \(%\)\W+Total Time \(ns\)|Duration \(ns\)\W+CorrId|Generating SQLite file|\.nsys-rep\b",
-        "this is output of Nsight Systems, which records no occupancy or counters",
-        CAPTURE,
+        "this is output of Nsight Systems, without its summary of kernels",
+        NSYS_SUMMARY,
     ),
     (
         r'(?m)^"ID","Process ID"[^\n]*\Z',
@@ -165,10 +166,10 @@ class ProfilerLog:
         """Why a file without launches is of no use."""
         head = "".join(self._head)
         if self.errors:
-            text = " ".join(self.errors)
-            remedy = next(remedy for words, remedy in _REMEDIES.items() if re.search(words, text))
             said = _describe_errors(self.errors)
-            return InputError(source, f"profiling failed, and the profiler printed only {said}", remedy)
+            return InputError(
+                source, f"profiling failed, and the profiler printed only {said}", remedy_for(self.errors)
+            )
         for pattern, cause, remedy in _OTHER_THINGS:
             if re.search(pattern, head):
                 return InputError(source, cause, remedy)
@@ -186,6 +187,11 @@ class ProfilerLog:
 def _describe_errors(errors: list[str]) -> str:
     known = dict.fromkeys(found[0] for error in errors if (found := _KNOWN_ERRORS.search(error)))
     return " and ".join(f'"{words}"' for words in list(known)[:2]) or "an error (see the file's ==ERROR== lines)"
+
+
+def remedy_for(errors: list[str]) -> str:
+    """Say what to do about ncu's error messages."""
+    return next(remedy for words, remedy in _REMEDIES.items() if re.search(words, " ".join(errors)))
 
 
 def _name_excerpt(text: str) -> str | None:

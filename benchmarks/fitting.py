@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import dataclasses
 import json
 import sys
 import zlib
@@ -49,6 +50,37 @@ def rounded(changes):
 
 def fold_of(kernel):
     return zlib.crc32(kernel.encode()) % FOLDS
+
+
+class _Watched:
+    """Stands in for a section of the calibration, and keeps each constant that is read as an attribute of its own."""
+
+    __slots__ = ("__dict__", "_section")
+
+    def __init__(self, section):
+        self._section = section
+
+    def __getattr__(self, name):
+        return vars(self).setdefault(name, getattr(self._section, name))
+
+
+def remember(compute, *sections):
+    """Wraps `compute(calibration)`, to run again only when a constant that it read in these sections has changed.
+
+    A derivative moves one constant at a time, and each kernel depends on few of them.
+    """
+    known = []
+
+    def recall(trial):
+        for read, result in reversed(known):
+            if all(getattr(getattr(trial, section), name) == value for section, name, value in read):
+                return result
+        watched = {section: _Watched(getattr(trial, section)) for section in sections}
+        result = compute(dataclasses.replace(trial, **watched))
+        known.append(([(section, *entry) for section in sections for entry in vars(watched[section]).items()], result))
+        return result
+
+    return recall
 
 
 def fit(errors, priors, folds, weights=1.0, typical_error=TYPICAL_ERROR):

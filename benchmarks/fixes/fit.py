@@ -122,11 +122,13 @@ def calibrated(values, changes):
 
 
 def fit_constants(steps, values):
+    estimators = [fitting.remember(lambda trial, step=step: step.size(trial).speedup, "fixes") for step in steps]
+
     def errors(changes):
         calibration = calibrated(values, changes)
         found = []
-        for step in steps:
-            speedup = step.size(calibration).speedup
+        for step, estimate in zip(steps, estimators, strict=True):
+            speedup = estimate(calibration)
             # No estimate is a loss, and only a gain that would be advised counts against a flaw that is gone.
             found.append(math.log(max(1, speedup / PAYS) if step.gone else speedup / max(1, step.measured)))
         return np.array(found)

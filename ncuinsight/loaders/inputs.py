@@ -2,11 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from io import IOBase
+from pathlib import Path
 from typing import Any
 
 from ncuinsight.errors import (
@@ -87,20 +88,29 @@ def open_inputs(
     paths: Input | Iterable[Input], progress: Progress | None = None, beside: Iterable[Input] = ()
 ) -> Iterator[OpenInputs]:
     """As `load`, but keeps what was unpacked until the block ends. The files are named apart from those `beside`."""
-    given = list_inputs(paths)
+    distinct = {path if path == "-" else os.path.realpath(path): path for path in list_inputs(paths)}.values()
+    names = telling_names([*distinct, *beside])
+    with read_files({path: names.get(path) for path in distinct}, progress) as (contents, reports, _):
+        yield OpenInputs(combine(contents), reports)
+
+
+@contextmanager
+def read_files(
+    names: Mapping[Input, str | None], progress: Progress | None
+) -> Iterator[tuple[list[Profile | InputError], dict[str, BinaryReport], dict[str, Path]]]:
+    """Read each file of these inputs by itself. Give the contents, and by name the reports and where the files lie."""
     with ExitStack() as stack:
         scratch = Scratch()
         stack.callback(scratch.remove)
         workers = Workers(scratch.folder)
         stack.callback(workers.close)
-        distinct = {path if path == "-" else os.path.realpath(path): path for path in given}.values()
-        names = telling_names([*distinct, *beside])
-        files = _named_apart(file for path in distinct for file in files_of(path, scratch, names.get(path)))
+        files = _named_apart(file for path, name in names.items() for file in files_of(path, scratch, name))
         # Every report is handed to the workers first, so that they run while text is being read.
         opened = [_open(file, scratch, workers) if isinstance(file, InputFile) else file for file in files]
         results = [item if isinstance(item, InputError) else _read(*item, progress or _no_progress) for item in opened]
         pairs = [item for item in opened if not isinstance(item, InputError)]
-        yield OpenInputs(_combined(results), {file.name: report for file, report in pairs if report})
+        reports = {file.name: report for file, report in pairs if report}
+        yield results, reports, {file.name: file.path for file, _ in pairs}
 
 
 def list_inputs(paths: Input | Iterable[Input]) -> list[Input]:
@@ -183,7 +193,8 @@ def _file_notices(file: InputFile, profile: Profile) -> Iterator[Notice]:
         yield Notice("failed-launch", f"{file.name}: {message}; a failed launch has no values.")
 
 
-def _combined(results: Sequence[Profile | InputError]) -> Profile:
+def combine(results: Sequence[Profile | InputError]) -> Profile:
+    """Make one Profile of files that were read apart. Raises InputError if none is usable."""
     profiles = [result for result in results if isinstance(result, Profile)]
     if not profiles:
         raise _best_refusal([result for result in results if isinstance(result, InputError)])

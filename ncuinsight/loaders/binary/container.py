@@ -15,7 +15,7 @@ MAGIC = b"NVR\0"
 # Field numbers in ProfilerReport.proto, which ships with Nsight Compute.
 _RESULT_COUNTS = (2, 7, 8, 9)
 _CODE_COUNT, _SESSION, _STRINGS, _PAYLOAD_SIZE = 1, 3, 4, 5
-_TARGET_SYSTEM, _VERSION, _COMMAND_LINE = 4, 8, 11
+_CREATED, _TARGET_SYSTEM, _VERSION, _COMMAND_LINE = 2, 4, 8, 11
 _COMPUTER_NAME = 5
 _LONGEST_HEADER = 64 * 2**20
 _FIXED_WIDTHS = {1: 8, 5: 4}
@@ -130,8 +130,9 @@ def read_header(stream: BinaryIO) -> bytes:
 def _read_session(message: bytes, session: dict[str, str]) -> None:
     for number, value in fields_of(message):
         if not isinstance(value, bytes):
-            continue
-        if number == _COMMAND_LINE and value:
+            if number == _CREATED:
+                session.setdefault("created", str(value))
+        elif number == _COMMAND_LINE and value:
             session.setdefault("command_line", value.decode(errors="replace"))
         elif number == _TARGET_SYSTEM and (host := _strings(value).get(_COMPUTER_NAME)):
             session.setdefault("host", host)

@@ -12,7 +12,7 @@ from ncuinsight.analysis.input_warnings import notices_on
 from ncuinsight.analysis.kernels import kernel_result
 from ncuinsight.analysis.locations import can_locate
 from ncuinsight.analysis.pairing import Match
-from ncuinsight.analysis.ranks import rank_spreads
+from ncuinsight.analysis.ranks import rank_spreads, warn_of_bare_numbers
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.selection import Selection
 from ncuinsight.explain.advice import is_editable
@@ -113,6 +113,8 @@ def gather_results(
     ranked = sorted(kernels, key=lambda group: -(group.total_ns or 0))
     profiles = [side.selection.profile for side in sides]
     warnings = [*(notice for profile in profiles for notice in profile.warnings), *notices, *notices_on(ranked)]
+    if len(sides) == 1:
+        warnings += warn_of_bare_numbers(ranked)
     names = {group.name: kernels[group].short_name for group in kernels}
     latest = sides[-1].selection
     triage = triage_of({group: kernels[group] for group in latest.groups}, latest.input_ns, advise=len(sides) == 1)

@@ -2,42 +2,45 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from ncuinsight.analysis.assemble import Side, choose_detailed, gather_results, judge_kernels, judge_matches, total_time
 from ncuinsight.analysis.input_warnings import notices_on_pairing
 from ncuinsight.analysis.ledger import Ledger, jitter_ns
-from ncuinsight.analysis.pairing import Match, Pairing, pair_up
+from ncuinsight.analysis.pairing import Declared, Match, Pairing, pair_up
+from ncuinsight.analysis.pairing.renames import are_strangers
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import pool_reruns
 from ncuinsight.analysis.totals import add_up
 from ncuinsight.explain.totals import comparison_answer, find_quoted_pair
+from ncuinsight.model.findings import CONFIDENCES, Confidence, Finding
+from ncuinsight.model.opportunities import CodeChange
 from ncuinsight.model.profile import Notice
 from ncuinsight.model.report import Results
-from ncuinsight.model.results import Comparison, Unmatched
-from ncuinsight.model.totals import Application
+from ncuinsight.model.results import Answer, Comparison, Unmatched
+from ncuinsight.model.totals import Application, Basis
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.work import compare_work
 
+_Claim = TypeVar("_Claim", Answer, Finding, CodeChange)
 
-def contrast(
-    before: Side, after: Side, top: int, named: Sequence[tuple[str, str]] = (), ignored_ns: float = 0.0
-) -> Results:
-    """`named` are the user's pairs. A change in time of under `ignored_ns` counts as none."""
+
+def contrast(before: Side, after: Side, top: int, declared: Declared | None = None, ignored_ns: float = 0.0) -> Results:
+    """A change in time of under `ignored_ns` counts as none."""
     sides = [replace(side, selection=pool_reruns(side.selection)) for side in (before, after)]
     old, new = (side.selection.groups for side in sides)
-    pairing = pair_up(old, new, named)
+    pairing = pair_up(old, new, declared and declared.resolve(old, new))
     matches = sorted(pairing.matches, key=_importance, reverse=True)
     kernels, samples = judge_kernels(sides, choose_detailed(matches, [*old, *new], top), matches)
     comparisons = {
-        match: replace(comparison, paired_by=pairing.matches[match])
+        match: _allow_for_pairing(comparison, match, pairing.matches[match])
         for match, comparison in zip(matches, judge_matches(matches, kernels, samples, top), strict=True)
     }
     matched = {group for match in matches for group in match}
     unmatched = {group: Unmatched("before", kernels[group]) for group in old if group not in matched}
     unmatched |= {group: Unmatched("after", kernels[group]) for group in new if group not in matched}
     results = gather_results(sides, kernels, _warn_of_pairing(pairing, unmatched))
-    complete = not results.failed and not any(notice.code == "truncated" for notice in results.warnings)
-    application = add_up(Ledger(old, new, pairing), kernels, comparisons, complete=complete, ignored_ns=ignored_ns)
+    application = add_up(Ledger(old, new, pairing), [side.selection for side in sides], ignored_ns, matches)
     return replace(
         results,
         focus="comparison" if comparisons else results.focus,
@@ -47,6 +50,22 @@ def contrast(
         application=application,
         quoted=_find_quoted(application, list(comparisons.values())),
     )
+
+
+def _allow_for_pairing(comparison: Comparison, match: Match, basis: tuple[Basis, ...]) -> Comparison:
+    """Note how the two were paired. No cause is surer than that they are versions of one kernel."""
+    if "only-kernel" in basis and are_strangers(match):
+        limit: Confidence = "possible"
+    elif {"order", "shape"}.issuperset(basis):
+        limit = "likely"
+    else:
+        return replace(comparison, paired_by=basis)
+
+    def cap(claim: _Claim) -> _Claim:
+        return replace(claim, confidence=max(claim.confidence, limit, key=CONFIDENCES.index))
+
+    causes, changes = tuple(map(cap, comparison.causes)), tuple(map(cap, comparison.changes))
+    return replace(comparison, paired_by=basis, answer=cap(comparison.answer), causes=causes, changes=changes)
 
 
 def _find_quoted(application: Application | None, comparisons: Sequence[Comparison]) -> Comparison | None:
@@ -59,6 +78,7 @@ def _warn_of_pairing(pairing: Pairing, unmatched: Mapping[Group, Unmatched]) -> 
     """--pair is of no use for a kernel that was fused, or for another shape of one that has its counterpart."""
     placed = {group.name for match in pairing.matches for group in match}
     placed |= {group.name for fusion in pairing.fusions if fusion.kind != "replaced" for group in fusion.groups}
+    placed |= set(pairing.declared.removed)
     lost = [entry for group, entry in unmatched.items() if group.name not in placed]
     lone = [match for match, basis in pairing.matches.items() if "only-kernel" in basis]
     return notices_on_pairing(lone, lost, by_user=False)

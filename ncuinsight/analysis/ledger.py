@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ncuinsight.analysis.pairing import Match, Pairing
+from ncuinsight.analysis.pairing import Fusion, Match, Pairing
 from ncuinsight.analysis.pairing.matching import take_best
+from ncuinsight.analysis.pairing.renames import are_strangers
 from ncuinsight.analysis.repeats import Group
-from ncuinsight.analysis.reruns import Runs, find_runs
+from ncuinsight.analysis.reruns import Runs, find_runs, has_other_input, measure_spread
+from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import LEAST_NOISE_PCT, SINGLE_RUN_NOISE_PCT, Pair
+from ncuinsight.perf.run import within
+from ncuinsight.perf.work import SAME_COUNT
 
 _JITTER_NS = 500  # one launch of an unchanged kernel of a few microseconds differs by up to this between captures
 
@@ -47,6 +51,10 @@ class Account:
     before: list[Group] = field(default_factory=list)
     after: list[Group] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def is_renamed(self) -> bool:
+        return bool(self.before and self.after) and self.before[0].name != self.after[0].name
 
 
 @dataclass(frozen=True)
@@ -118,6 +126,77 @@ class Ledger:
             accounts.setdefault(by_new_name.get(group.name, (None, group.name)), Account()).after.append(group)
         return list(accounts.values())
 
+    @cached_property
+    def whole(self) -> Account:
+        return Account(
+            before=[group for account in self.accounts for group in account.before],
+            after=[group for account in self.accounts for group in account.after],
+        )
+
+    @cached_property
+    def regrouped(self) -> list[tuple[Fusion, Account]]:
+        """Each fusion, with its groups by side."""
+        olds = set(self.before)
+        return [
+            (fusion, Account([one for one in groups if one in olds], [one for one in groups if one not in olds]))
+            for fusion in self.pairing.fusions
+            if self.unbooked.isdisjoint(groups := fusion.groups)
+        ]
+
+    @cached_property
+    def other_work(self) -> set[Match]:
+        """The pairs that seem to have had another input or job, but for those that the user named as one."""
+        return {
+            (old, new)
+            for (old, new), basis in self.pairing.matches.items()
+            if old in self.entries and new in self.entries and basis != ("user",)
+            if (has_other_input(Pair(old.run, new.run)) and not self.is_batched(self.entries[old]))
+            or ("only-kernel" in basis and are_strangers((old, new)))
+        }
+
+    @cached_property
+    def removed(self) -> set[Group]:
+        """The groups of the kernels that the user launches less often on purpose."""
+        names = set(self.pairing.declared.removed)
+        return {group for group in self.before if group.name in names}
+
+    @cached_property
+    def lost(self) -> dict[Account, float]:
+        """The kernels that are launched less often or not at all, and the time that this takes off the total.
+
+        A capture that misses launches looks just the same, so it takes the names or the user to show that they went.
+        """
+        accounted = set(self.removed)
+        shares: dict[Group, float] = {}
+        for fusion, together in self.regrouped:
+            before, after = self.tally(together)
+            if fusion.kind != "replaced" or after.launches >= before.launches:
+                accounted.update(together.before)
+            else:  # what came in their place took over some of their time
+                shares |= dict.fromkeys(together.before, max(0.0, 1 - after.time_ns / before.time_ns))
+        lost = {}
+        for account in self.accounts:
+            before, after = self.tally(account)
+            gone = [group for group in account.before if group not in accounted and group not in self.entries]
+            lost_ns = sum(self.before_runs.time_ns([group]) * shares.get(group, 1) for group in gone)
+            fewer = [
+                (old.launches - new.launches) * old.each_ns
+                for entry in account.entries
+                if accounted.isdisjoint(entry.before) and not self.is_batched(entry)
+                for old, new in [self.tally(entry)]
+                if new.launches < old.launches
+            ]
+            if after.launches < before.launches and (gone or fewer):
+                lost[account] = lost_ns + sum(fewer)
+        return lost
+
+    def is_batched(self, entry: Entry) -> bool:
+        """Whether fewer, larger launches start as many threads in all."""
+        before, after = self.tally(entry)
+        times_fewer = before.launches / after.launches
+        growth = Pair(entry.before[0].run, entry.after[0].run).change(THREADS) or 1
+        return times_fewer > 1 and not within(growth, SAME_COUNT) and within(growth / times_fewer, SAME_COUNT)
+
     def tally(self, part: Account | Entry) -> tuple[Tally, Tally]:
         before = Tally(self.before_runs.time_ns(part.before), self.before_runs.launches(part.before))
         return before, Tally(self.after_runs.time_ns(part.after), self.after_runs.launches(part.after))
@@ -133,24 +212,45 @@ class Ledger:
         launches = min(self.before_runs.launches([old]), self.after_runs.launches([new]))
         return (new.run["duration_ns"] - old.run["duration_ns"]) * launches
 
-    def is_noise(self, entry: Entry) -> bool:
-        """Whether a rerun could change the time of these launches as much.
+    def launch_noise_ns(self, entry: Entry) -> float:
+        """Give how far a rerun could move the mean time of these launches.
 
         The spread within a run plays no part: launches of many sizes vary widely, and their sum does not.
         """
         before, after = self.tally(entry)
         one_pct_ns = min(before.each_ns, after.each_ns) / 100
-        spreads = self.before_runs.launch_noise_ns(entry.before), self.after_runs.launch_noise_ns(entry.after)
+        spread_ns = measure_spread(
+            self.before_runs.list_launch_times(entry.before, mean=True),
+            self.after_runs.list_launch_times(entry.after, mean=True),
+        )
         least_ns = SINGLE_RUN_NOISE_PCT * one_pct_ns
         if self.is_repeated:  # a few runs may lie close by chance, and among many kernels some do
-            least_ns = min(least_ns, LEAST_NOISE_PCT * one_pct_ns + sum(spreads))
+            least_ns = min(least_ns, LEAST_NOISE_PCT * one_pct_ns + 2 * spread_ns)
         rounding_ns = Pair(entry.before[0].run, entry.after[0].run).rounding_pct * one_pct_ns
-        noise_ns = max(least_ns, rounding_ns, jitter_ns(min(before.launches, after.launches)), *spreads)
-        return round(abs(after.each_ns - before.each_ns), 6) <= round(noise_ns, 6)
+        return max(least_ns, rounding_ns, jitter_ns(min(before.launches, after.launches)), spread_ns)
 
-    def drift_ns(self, account: Account) -> float:
-        """Add up the account's differences that are each within their noise."""
-        return sum(self.from_duration_ns(entry) for entry in account.entries if self.is_noise(entry))
+    @cached_property
+    def drift_ns(self) -> dict[Account, float]:
+        """For each account, the sum of its differences that are each within their noise."""
+
+        def is_noise(entry: Entry) -> bool:
+            before, after = self.tally(entry)
+            return round(abs(after.each_ns - before.each_ns), 6) <= round(self.launch_noise_ns(entry), 6)
+
+        return {one: sum(map(self.from_duration_ns, filter(is_noise, one.entries))) for one in self.accounts}
 
     def spread_ns(self, account: Account) -> float:
-        return max(self.before_runs.noise_ns(account.before), self.after_runs.noise_ns(account.after))
+        before, after = self.before_runs.list_totals(account.before), self.after_runs.list_totals(account.after)
+        return measure_spread(before or [0.0], after or [0.0])
+
+    @cached_property
+    def noise_ns(self) -> float:
+        """How far the total could move in a rerun.
+
+        Several runs a side show it. Otherwise the kernels that changed beyond their own noise must move the total by
+        the least drift between two processes, whatever the others add up to.
+        """
+        least_ns = LEAST_NOISE_PCT * self.tally(self.whole)[0].time_ns / 100
+        if not self.is_repeated:
+            least_ns += abs(sum(self.drift_ns.values()))
+        return max(least_ns, self.spread_ns(self.whole))

@@ -61,10 +61,10 @@ class Group:
         middle = self._timed[(len(self._timed) - 1) // 2] if self._timed else self.launches[0]
         duration = statistics.median(launch["duration_ns"] for launch in self._timed) if self._timed else None
         spread = self._spread_pct(duration)
-        # Medians over launches that did different work would describe no launch at all.
-        metrics = dict(middle.metrics) if spread and spread >= UNLIKE_REPEATS_PCT else self._medians()
-        if duration is not None:
-            metrics["duration_ns"] = duration
+        if spread and spread >= UNLIKE_REPEATS_PCT:
+            metrics = dict(middle.metrics)  # medians over unlike launches would describe no launch at all
+        else:
+            metrics = self._medians() | ({} if duration is None else {"duration_ns": duration})
         durations = [launch["duration_ns"] for launch in self._timed if launch["duration_ns"]]
         quartiles = statistics.quantiles(durations, method="inclusive") if len(durations) > 1 else ()
         return Run(replace(middle, metrics=metrics), spread, tuple(quartiles))

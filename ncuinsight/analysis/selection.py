@@ -74,15 +74,19 @@ def _no_launches(profile: Profile, source: str) -> InputError:
 def _matching(launches: Sequence[Launch], pattern: str | None, source: str) -> Sequence[Launch]:
     if pattern is None:
         return launches
+    matched = match_names([launch.kernel for launch in launches], pattern, "--kernel", source)
+    return [launch for launch in launches if launch.kernel in matched]
+
+
+def match_names(kernels: Sequence[str], pattern: str, option: str, source: str) -> set[str]:
+    """Find the names that an option's regular expression matches. Raises InputError if there is none."""
     try:
         search = re.compile(pattern).search
     except re.error as error:
-        raise InputError(
-            "--kernel", f"{pattern!r} is not a regular expression ({error})", "escape its brackets"
-        ) from None
-    names = dict.fromkeys(launch.kernel for launch in launches)
+        raise InputError(option, f"{pattern!r} is not a regular expression ({error})", "escape its brackets") from None
+    names = dict.fromkeys(kernels)
     matched = {name for name in names if any(map(search, (name, without_parameters(name), function_name(name))))}
     if not matched:
         known = ", ".join(list(dict.fromkeys(map(function_name, names)))[:8])
         raise InputError(source, f"no kernel matches {pattern!r}", f"choose among {known}")
-    return [launch for launch in launches if launch.kernel in matched]
+    return matched

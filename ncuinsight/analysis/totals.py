@@ -4,18 +4,18 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ncuinsight.analysis.doubts import find_doubt
+from ncuinsight.analysis.doubts import find_doubt, is_damaged
+from ncuinsight.analysis.gate import find_hidden
 from ncuinsight.analysis.ledger import Account, Ledger
 from ncuinsight.analysis.pairing import Match
 from ncuinsight.analysis.pairing.words import find_new_operations
-from ncuinsight.analysis.repeats import Group
-from ncuinsight.analysis.slowdowns import list_slowdowns
-from ncuinsight.model.names.short import family_key
-from ncuinsight.model.results import Comparison, KernelResult, Outcome
-from ncuinsight.model.totals import Application, Change, Contribution, Regrouping
-from ncuinsight.perf.conditions import other_device
-from ncuinsight.perf.pair import LEAST_NOISE_PCT, Pair
-from ncuinsight.perf.work import compare_work
+from ncuinsight.analysis.selection import Selection
+from ncuinsight.analysis.slowdowns import measure_ranks
+from ncuinsight.model.names.short import family_key, short_names
+from ncuinsight.model.results import Outcome
+from ncuinsight.model.totals import Application, Change, Contribution, Doubt, Regrouping, percent_longer
+
+_SHORT = ("incomplete", "missing-rank", "ends-early")
 
 
 def rank_accounts(ledger: Ledger) -> list[Account]:
@@ -39,54 +39,49 @@ def find_main_match(ledger: Ledger, account: Account) -> Match | None:
 
 
 def add_up(
-    ledger: Ledger,
-    kernels: Mapping[Group, KernelResult],
-    comparisons: Mapping[Match, Comparison],
-    *,
-    complete: bool,
-    ignored_ns: float,
+    ledger: Ledger, selections: Sequence[Selection], ignored_ns: float, matches: Sequence[Match] = ()
 ) -> Application | None:
-    """Give the totals, or None where a side has no durations. `comparisons` are in the order of the report."""
-    accounts = rank_accounts(ledger)
-    whole = Account(
-        before=[group for account in accounts for group in account.before],
-        after=[group for account in accounts for group in account.after],
-    )
-    if not whole.before or not whole.after:
+    """Give the totals, or None where a side has no durations. `matches` are those of the report, in its order."""
+    if not ledger.whole.before or not ledger.whole.after:
         return None
-    places = {match: place for place, match in enumerate(comparisons)}
-    contributions = [_make_contribution(ledger, account, kernels, places, ignored_ns) for account in accounts]
+    accounts = rank_accounts(ledger)
+    places = {match: place for place, match in enumerate(matches)}
+    names = short_names(group.name for group in (*ledger.before, *ledger.after))
+    contributions = [_make_contribution(ledger, account, names, places, ignored_ns) for account in accounts]
     regroupings = list(_list_regroupings(ledger, accounts))
     for place, regrouping in enumerate(regroupings):
         for member in regrouping.members:
             contributions[member] = replace(contributions[member], regrouping=place)
-    before, after = (tally.time_ns for tally in ledger.tally(whole))
-    noise_ns = _measure_noise(ledger, whole)
-    other_work = {
-        match
-        for match, comparison in comparisons.items()
-        if comparison.outcome == "incomparable" and _does_other_work(match)
-    }
-    outcome: Outcome = "slower" if after > before else "faster"
-    if _ran_under_other_conditions(ledger, comparisons, other_work):
-        outcome = "incomparable"
-    elif round(abs(after - before), 6) <= round(noise_ns, 6) or abs(after - before) < ignored_ns:
-        outcome = "unchanged"
+    before, after = (tally.time_ns for tally in ledger.tally(ledger.whole))
+    doubt = find_doubt(ledger, *selections)
+    totals, slowdowns = measure_ranks(ledger, names, ignored_ns)
     return Application(
         before_ns=before,
         after_ns=after,
-        noise_pct=100 * noise_ns / before,
-        outcome=outcome,
+        noise_pct=100 * ledger.noise_ns / before,
+        outcome=_name_outcome(after - before, ledger.noise_ns, ignored_ns, doubt),
         contributions=tuple(contributions),
         regroupings=tuple(regroupings),
         before_runs=ledger.before_runs.count,
         after_runs=ledger.after_runs.count,
-        complete=complete and all(group.total_ns for group in (*ledger.before, *ledger.after)),
-        leads=not _is_one_kernel(whole, len(accounts)),
-        doubt=find_doubt(ledger, contributions, other_work),
+        complete=not any(map(is_damaged, selections)) and (doubt is None or doubt.kind not in _SHORT),
+        leads=not _is_one_kernel(ledger.whole, len(accounts)),
+        doubt=doubt,
         ignored_ns=ignored_ns,
-        slowdowns=tuple(list_slowdowns(ledger, comparisons, other_work)),
+        totals=totals,
+        slowdowns=slowdowns,
+        hidden=find_hidden(totals, percent_longer(before, after)),
     )
+
+
+def _name_outcome(delta_ns: float, noise_ns: float, ignored_ns: float, doubt: Doubt | None) -> Outcome:
+    """Under a doubt the totals do not compare, unless the after is slower though it holds too little."""
+    outcome: Outcome = "slower" if delta_ns > 0 else "faster"
+    if round(abs(delta_ns), 6) <= round(noise_ns, 6) or abs(delta_ns) < ignored_ns:
+        outcome = "unchanged"
+    if doubt is None or doubt.kind == "all-alike" or (doubt.side == "after" and outcome == "slower"):
+        return outcome
+    return "incomparable"
 
 
 def _is_one_kernel(whole: Account, accounts: int) -> bool:
@@ -99,18 +94,18 @@ def _is_one_kernel(whole: Account, accounts: int) -> bool:
 def _make_contribution(
     ledger: Ledger,
     account: Account,
-    kernels: Mapping[Group, KernelResult],
+    names: Mapping[str, str],
     places: Mapping[Match, int],
     ignored_ns: float,
 ) -> Contribution:
     before, after = ledger.tally(account)
-    first, last = (kernels[side[0]] for side in (account.before or account.after, account.after or account.before))
+    first, last = (side[0] for side in (account.before or account.after, account.after or account.before))
     main = find_main_match(ledger, account)
     contribution = Contribution(
         before=account.before[0].name if account.before else None,
         after=account.after[0].name if account.after else None,
-        short_name=last.short_name,
-        former_short_name=first.short_name if first.short_name != last.short_name else None,
+        short_name=names[last.name],
+        former_short_name=names[first.name] if names[first.name] != names[last.name] else None,
         before_ns=before.time_ns,
         after_ns=after.time_ns,
         before_launches=before.launches,
@@ -118,12 +113,12 @@ def _make_contribution(
         from_launches_ns=after.time_ns - before.time_ns - sum(map(ledger.from_duration_ns, account.entries)),
         change="unchanged",
         paired_by=ledger.pairing.matches[main] if main else (),
-        new_operations=find_new_operations(first.launch.kernel, last.launch.kernel),
-        comparison=places[main] if main else None,
+        new_operations=find_new_operations(first.name, last.name),
+        comparison=places.get(main) if main else None,
     )
     if abs(contribution.from_launches_ns) < 1e-6 * before.time_ns:  # floating-point residue
         contribution = replace(contribution, from_launches_ns=0.0)
-    noise_ns = max(abs(ledger.drift_ns(account)), ledger.spread_ns(account)) + 1e-6 * before.time_ns
+    noise_ns = max(abs(ledger.drift_ns[account]), ledger.spread_ns(account)) + 1e-6 * before.time_ns
     if abs(contribution.delta_ns) < ignored_ns or (main and abs(contribution.delta_ns) <= noise_ns):
         return contribution
     return replace(contribution, change=_name_change(contribution))
@@ -149,31 +144,3 @@ def _list_regroupings(ledger: Ledger, accounts: Sequence[Account]) -> Iterator[R
             befores, afters = zip(*(ledger.tally(accounts[place]) for place in members), strict=True)
             before_ns, after_ns = (sum(tally.time_ns for tally in side) for side in (befores, afters))
             yield Regrouping(fusion.kind, tuple(members), before_ns, after_ns)
-
-
-def _measure_noise(ledger: Ledger, whole: Account) -> float:
-    """Give how far the total could move in a rerun.
-
-    Several runs a side show it. Otherwise the kernels that changed beyond their own noise must move the total by the
-    least drift between two processes, whatever the others add up to.
-    """
-    least_ns = LEAST_NOISE_PCT * ledger.tally(whole)[0].time_ns / 100
-    if not ledger.is_repeated:
-        least_ns += abs(sum(map(ledger.drift_ns, ledger.accounts)))
-    return max(least_ns, ledger.spread_ns(whole))
-
-
-def _does_other_work(match: Match) -> bool:
-    pair = Pair(match[0].run, match[1].run)
-    return other_device(pair) is None and compare_work(pair).verdict == "different"
-
-
-def _ran_under_other_conditions(
-    ledger: Ledger, comparisons: Mapping[Match, Comparison], other_work: set[Match]
-) -> bool:
-    """Whether most of the time is in pairs that are incomparable for the GPU or its settings, not for their work."""
-    if not comparisons:
-        return other_device(Pair(ledger.before[0].run, ledger.after[0].run)) is not None
-    times = {match: match[0].total_ns or 0 for match in comparisons if comparisons[match].speedup}
-    spoilt = [match for match in times if comparisons[match].outcome == "incomparable" and match not in other_work]
-    return 2 * sum(times[match] for match in spoilt) > sum(times.values())

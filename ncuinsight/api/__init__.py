@@ -101,22 +101,27 @@ def compare(
     kernel: str | None = None,
     top: int = defaults.TOP,
     pairs: Sequence[tuple[str, str]] = (),
+    fused: Sequence[tuple[str, str]] = (),
+    removed: Sequence[str] = (),
     ignore_under_us: float = 0,
     samples: bool = True,
     progress: Progress | None = None,
 ) -> Report:
     """Explain the change in the total kernel time, and in each kernel's speed.
 
-    Either side may be several runs. `pairs` names kernels to match although their names differ. A change of under
-    `ignore_under_us` microseconds, in a kernel's total or in the whole, counts as none.
+    Either side may be several runs. `pairs` names kernels to match although their names differ; `fused`, each kernel
+    with the one that took over its work; `removed`, by regular expressions, those launched less often on purpose. A
+    change of under `ignore_under_us` microseconds, in a kernel's total or in the whole, counts as none.
     """
     from ncuinsight.analysis.contrast import contrast
+    from ncuinsight.analysis.pairing import Declared
 
     before, after = _take(before), _take(after)
     paths = [path for side in (before, after) if isinstance(side, list) for path in side]
     with _open(before, progress, paths) as old, _open(after, progress, paths) as new:
         sides = _side(old, kernel, samples), _side(new, kernel, samples)
-        return Report(contrast(*sides, top, pairs, 1000 * ignore_under_us))
+        declared = Declared(pairs, fused, [removed] if isinstance(removed, str) else removed)
+        return Report(contrast(*sides, top, declared, 1000 * ignore_under_us))
 
 
 def _take(given: Any) -> Profile | list[Input]:

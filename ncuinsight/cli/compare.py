@@ -4,9 +4,13 @@ from typing import Any
 
 import click
 
+from ncuinsight.cli import Status
 from ncuinsight.cli.delivery import Delivery
 from ncuinsight.cli.options import check_percentage, ignore_option, report_options
+from ncuinsight.cli.output import tell
 from ncuinsight.cli.progress import progress_bar
+
+_STATUSES = {"pass": 0, "fail": Status.GATE_FAILED, "cannot-tell": Status.NOTHING_USABLE}
 
 
 @click.command("compare")
@@ -21,6 +25,19 @@ from ncuinsight.cli.progress import progress_bar
     multiple=True,
     help="Compare these two kernels although their names differ. Repeatable.",
 )
+@click.option(
+    "--fused",
+    metavar="BEFORE AFTER",
+    nargs=2,
+    multiple=True,
+    help="The kernel AFTER took over the work of BEFORE, so judge them together. Repeatable.",
+)
+@click.option(
+    "--removed",
+    metavar="REGEX",
+    multiple=True,
+    help="These kernels are launched less often, or not at all, on purpose. Repeatable.",
+)
 @click.option("--before", "more_before", metavar="RUN", multiple=True, help="Another run of BEFORE. Repeatable.")
 @click.option("--after", "more_after", metavar="RUN", multiple=True, help="Another run of AFTER. Repeatable.")
 @ignore_option
@@ -29,14 +46,14 @@ from ncuinsight.cli.progress import progress_bar
     "total_pct",
     metavar="PCT",
     callback=check_percentage,
-    help="Exit with 1 if all kernels together take over PCT percent longer, beyond noise; with 2 if that is unknown.",
+    help="Exit with 1 if all kernels together take over PCT percent longer; with 2 if the captures cannot tell.",
 )
 @click.option(
     "--fail-if-slower",
     "kernel_pct",
     metavar="PCT",
     callback=check_percentage,
-    help="Exit with 1 if a kernel takes over PCT percent longer, beyond noise; with 2 if nothing could be compared.",
+    help="Exit with 1 if a kernel takes over PCT percent longer; with 2 if the captures cannot tell.",
 )
 def command(
     before: str,
@@ -44,6 +61,8 @@ def command(
     kernel: str | None,
     top: int,
     pairs: tuple[tuple[str, str], ...],
+    fused: tuple[tuple[str, str], ...],
+    removed: tuple[str, ...],
     more_before: tuple[str, ...],
     more_after: tuple[str, ...],
     ignore_under_us: float,
@@ -56,8 +75,9 @@ def command(
     BEFORE and AFTER are each an Nsight Compute report or export, an archive, a folder, or - for standard input.
     Files on one side that hold the same kernels are runs of one program, and their spread sets the noise.
     """
+    from ncuinsight.analysis.gate import decide
     from ncuinsight.api import compare
-    from ncuinsight.cli.gate import enforce
+    from ncuinsight.explain.gate import describe_gate
 
     befores, afters = (before, *more_before), (after, *more_after)
     if "-" in befores and "-" in afters:
@@ -70,10 +90,15 @@ def command(
             kernel=kernel,
             top=top,
             pairs=pairs,
+            fused=fused,
+            removed=removed,
             ignore_under_us=ignore_under_us,
             samples=delivery.shows_samples,
             progress=progress,
         )
     delivery.send(report)
     if kernel_pct is not None or total_pct is not None:
-        click.get_current_context().exit(enforce(report.results, kernel_pct, total_pct))
+        gate = decide(report.results.application, kernel_pct, total_pct)
+        for line in describe_gate(gate, report.results, kernel_pct, total_pct):
+            tell(line)
+        click.get_current_context().exit(_STATUSES[gate.verdict])

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ncuinsight.explain.causes import needs_hedge
+from ncuinsight.explain.doubts import describe_doubt, describe_excess, list_names
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.quantities import counted, listing, number, percent, quantity, times
 from ncuinsight.model.results import Answer, Comparison
 from ncuinsight.model.totals import Application, Basis, Contribution, Regrouping
+from ncuinsight.perf.pair import LEAST_NOISE_PCT
 
 _BASES: dict[Basis, str] = {
     "user": "--pair",
@@ -20,7 +22,6 @@ _BASES: dict[Basis, str] = {
     "order": "launch order",
     "shape": "shape",
 }
-_MOST_NAMED = 3
 WIDE_NOISE_PCT = 10  # more than any steady machine shows, and enough to hide a change that matters
 _LIBRARY_CHOSE = (
     "A library picks its kernel by the data types, sizes, strides and alignment of the call, by settings such as TF32, "
@@ -35,7 +36,13 @@ def comparison_answer(application: Application | None, comparisons: Sequence[Com
     if application and application.leads:
         return _total_answer(application, comparisons)
     answer, main = _pair_answer(comparisons), comparisons[0]
-    if application is None or len(comparisons) > 1 or not _differ_in_count(application, main):
+    if application is None or main.outcome == "incomparable":
+        return answer
+    if application.doubt and application.doubt.kind in ("incomplete", "missing-rank"):
+        return _qualify(answer, *describe_doubt(application.doubt))
+    if application.hidden and main.outcome != "slower":
+        return _qualify(answer, *describe_excess(application.hidden))
+    if len(comparisons) > 1 or not _differ_in_count(application, main):
         return answer
     counts = f"{number(application.before_launches)} before and {number(application.after_launches)} after"
     if main.outcome == "unchanged" and not main.causes:
@@ -47,14 +54,19 @@ def comparison_answer(application: Application | None, comparisons: Sequence[Com
 def _differ_in_count(application: Application, pair: Comparison) -> bool:
     if pair.before.launches == pair.after.launches:
         return False
-    return application.outcome in ("faster", "slower") and application.before_launches != application.after_launches
+    return application.outcome != "unchanged" and application.before_launches != application.after_launches
+
+
+def _qualify(answer: Answer, but: str, step: str) -> Answer:
+    """Add what could overturn an answer. Settling that goes before any advice."""
+    return Answer(f"{answer.headline} But {but}.", "possible", step, answer.proof)
 
 
 def total_sentence(application: Application) -> str:
     """Say what the total did, with no full stop."""
     span = f"from {quantity(application.before_ns, 'ns')} to {quantity(application.after_ns, 'ns')}"
     if application.outcome == "incomparable":
-        return f"Kernel time went {span}, but under other conditions"
+        return f"Kernel time went {span}, but the two do not compare"
     if application.outcome != "unchanged":
         size = size_text(application.before_ns, application.after_ns)
         return f"Kernel time {'rose' if application.delta_ns > 0 else 'fell'} {size}, {span}"
@@ -121,19 +133,13 @@ def change_text(application: Application, entry: Contribution) -> str:
 
 def regrouping_sentence(application: Application, regrouping: Regrouping) -> str:
     members = [application.contributions[place] for place in regrouping.members]
-    before = _list_names([entry.former_short_name or entry.short_name for entry in members if entry.before])
-    after = _list_names([entry.short_name for entry in members if entry.after])
+    before = list_names([entry.former_short_name or entry.short_name for entry in members if entry.before])
+    after = list_names([entry.short_name for entry in members if entry.after])
     span = f"{quantity(regrouping.before_ns, 'ns')} to {quantity(regrouping.after_ns, 'ns')}"
     if regrouping.kind == "replaced":
         return f"{before} gave way to {after}, in the same place or for the same kind of work: {span}."
     verb = "were fused into" if regrouping.kind == "fused" else "was split into"
-    return f"{before} {verb} {after}, going by launch order and their names or times: {span} together."
-
-
-def _list_names(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more kernels"
-    return listing(names)
+    return f"{before} {verb} {after}: {span} together."
 
 
 def _proof(application: Application) -> tuple[Evidence, ...]:
@@ -171,25 +177,49 @@ def _total_answer(application: Application, comparisons: Sequence[Comparison]) -
 
 
 def reason_answer(application: Application, comparisons: Sequence[Comparison]) -> Answer:
-    """Say what moved the total, or that nothing did."""
-    if pair := find_quoted_pair(application, comparisons):
-        if application.outcome == "incomparable":
+    """Say what moved the total or that nothing did, and what could overturn that."""
+    doubt = application.doubt
+    if application.outcome == "incomparable" and doubt:
+        if pair := find_quoted_pair(application, comparisons):
             return pair.answer  # it is about the GPU, whichever kernel showed it
+        sign, step = describe_doubt(doubt)
+        return Answer(f"{sign[0].upper()}{sign[1:]}.{_split_by_count(application)}", "possible", step)
+    answer = _explain_total(application, comparisons)
+    if doubt and doubt.side:
+        return _qualify(answer, *describe_doubt(doubt))
+    if application.hidden is None:
+        return answer
+    but, step = describe_excess(application.hidden)
+    if application.main is None:
+        return Answer(f"But {but}.", "possible", step)
+    if application.outcome == "slower":
+        return replace(answer, headline=f"{answer.headline} {but[0].upper()}{but[1:]}.")
+    return _qualify(answer, but, step)
+
+
+def _split_by_count(application: Application) -> str:
+    rest_ns = sum(entry.from_duration_ns for entry in application.contributions)
+    if application.doubt and application.doubt.side and abs(100 * rest_ns / application.after_ns) > LEAST_NOISE_PCT:
+        return f" The launches that both have changed by {signed(rest_ns)}."
+    return ""
+
+
+def _explain_total(application: Application, comparisons: Sequence[Comparison]) -> Answer:
+    if pair := find_quoted_pair(application, comparisons):
         return replace(pair.answer, headline=f"{pair.after.short_name}: {pair.answer.headline}")
-    if application.outcome == "incomparable":
-        step = "Profile both versions on one GPU, with the same clock settings."
-        return Answer("The GPU or its settings differ.", "confirmed", step)
-    if application.doubt and application.outcome != "unchanged":
-        return doubtful_answer(application)
+    if application.doubt and application.doubt.kind == "all-alike" and application.outcome != "unchanged":
+        step = describe_doubt(application.doubt)[1]
+        return Answer(f"Nearly every kernel is {application.outcome}, by about the same factor.", "likely", step)
     main = application.main
     if main is None:
         if application.outcome == "unchanged" and _is_too_noisy(application):
             step = "Capture more runs, on a GPU that nothing else uses, and check that each covers the same steps."
             return Answer("The runs differ too much among themselves to tell.", "possible", step)
-        if application.outcome == "unchanged":
+        small = abs(application.change_pct) <= LEAST_NOISE_PCT or abs(application.delta_ns) < application.ignored_ns
+        if application.outcome == "unchanged" and small:
             return Answer("No kernel changed.", "confirmed", "There is no difference to explain.")
         step = "Compare several runs of each side, and check that the clocks were the same."
-        return Answer("That is the sum of small changes to many kernels.", "possible", step)
+        return Answer("That is the sum of changes that are each within their noise.", "possible", step)
     if application.is_like_a_rerun:
         largest = percent(max(round(abs(entry.change_pct), 1) for entry in application.changed))
         step = "If that matters, compare several runs of each side."
@@ -197,8 +227,6 @@ def reason_answer(application: Application, comparisons: Sequence[Comparison]) -
     if main.new_operations and main.change == "slower" and main.regrouping is None:
         return _new_operations_answer(application, main)
     story = _tell_of(application, main, comparisons)
-    if not application.complete and main.before_launches != main.after_launches:
-        story = Answer(f"{story.headline}, but a capture is incomplete", "possible", "Capture that side again, whole.")
     return replace(story, headline=f"{_opening(application, main)} {story.headline}.")
 
 
@@ -212,42 +240,12 @@ def find_quoted_pair(application: Application, comparisons: Sequence[Comparison]
     That is one that tells why the runs cannot be compared, or where the total stayed, one whose occupancy moved: a
     gain that did not come is no contribution, yet it is the question.
     """
-    if application.outcome == "incomparable":
+    if application.doubt and application.doubt.kind == "other-conditions":
         return next((pair for pair in comparisons if pair.outcome == "incomparable"), None)
     if application.outcome == "unchanged" and comparisons and comparisons[0].outcome != "incomparable":
         occupancies = {comparisons[0].before.theoretical_pct, comparisons[0].after.theoretical_pct} - {None}
         return comparisons[0] if len(occupancies) == 2 else None
     return None
-
-
-def doubtful_answer(application: Application) -> Answer:
-    """Say why no one kernel is to blame."""
-    if application.doubt == "other-input":
-        step = "Profile both versions on the same input. If you did, the times compare as they stand."
-        return Answer("The two runs did different amounts of work.", "likely", step)
-    if application.doubt == "ends-early":
-        shorter, longer = ("second", "first") if application.delta_ns < 0 else ("first", "second")
-        lone = [entry for entry in application.contributions if not (entry.before and entry.after)]
-        step = f"Check that the {shorter} capture was not cut short, by --launch-count or a crash."
-        more = f"{counted(len(lone), 'other kernel')}, led by {lone[0].short_name} ({signed(lone[0].delta_ns)})"
-        return Answer(f"The {shorter} capture ends where the {longer} goes on to {more}.", "possible", step)
-    if application.doubt == "all-alike":
-        step = (
-            "Look for what they share: the GPU's clocks and temperature, another process on it, ncu's --clock-control "
-            "and --cache-control, the driver, or the compiler and its flags."
-        )
-        return Answer(f"Nearly every kernel is {application.outcome}, by about the same factor.", "likely", step)
-    often = "less"
-    if application.after_launches > application.before_launches:
-        often = "more"
-    rest = signed(sum(entry.from_duration_ns for entry in application.contributions))
-    step = (
-        "Check that both captures cover the same steps, layers and iterations. If they do, look at the host code "
-        "that makes the launches."
-    )
-    return Answer(
-        f"Most kernels are launched {often} often; the time per launch accounts for {rest}.", "confirmed", step
-    )
 
 
 def name_says_more(entry: Contribution, pair: Comparison) -> bool:
@@ -301,7 +299,7 @@ def _tell_of(application: Application, entry: Contribution, comparisons: Sequenc
         step = f"Find what launches {name}, and whether it is needed. If it is an old kernel renamed, use --pair."
         return Answer(f"{name} is new", "confirmed", step)
     if entry.after is None:
-        return Answer(f"{name} is no longer launched", "confirmed", f"Check that the work of {name} is not missing.")
+        return Answer(f"{name} is no longer launched", "likely", f"Check that the work of {name} is not missing.")
     if entry.change in ("more-launches", "fewer-launches"):
         step = f"Look at the host code that launches {name}, such as a loop's bound or a test for convergence."
         counts = f"{counted(entry.after_launches, 'time')} in place of {number(entry.before_launches)}"

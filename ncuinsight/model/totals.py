@@ -1,18 +1,22 @@
 """How a whole application's kernel time changed, and which kernels changed it. Times and counts are per run."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 # What a pair of kernels rests on. A renamed kernel has one or more of the last three.
 Basis = Literal["user", "name", "signature", "renumbered", "only-kernel", "similar-name", "order", "shape"]
 Change = Literal["slower", "faster", "more-launches", "fewer-launches", "added", "removed", "unchanged"]
-# Why a change in the total may say nothing of any one kernel: most are launched more or less often, most do other work,
-# one capture is the beginning of the other, or nearly all changed by one factor.
-Doubt = Literal["other-span", "other-input", "ends-early", "all-alike"]
+DoubtKind = Literal[
+    "other-conditions", "other-input", "incomplete", "missing-rank", "other-span", "ends-early", "all-alike"
+]
+# Other ways to read one change: run by run, in cycles, by the mean launch, without what launches that went have saved,
+# each new kernel against those that went, and as a larger input.
+Reading = Literal["runs", "clock", "launches", "removed", "replaced", "work"]
 RegroupingKind = Literal["fused", "split", "replaced"]
 
-_BY_CHANCE_PCT = 5
+BY_CHANCE_PCT = 5  # among many kernels, a few pass their noise by chance, but not this
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,14 +69,41 @@ class Regrouping:
 
 
 @dataclass(frozen=True, slots=True)
-class Slowdown:
-    """What the gate on single kernels knows of one comparison. Negative figures are gains."""
+class Doubt:
+    """Why a change in the total may come from the captures, and not from the code."""
 
-    comparison: int
+    kind: DoubtKind
+    side: Literal["before", "after"] | None = None  # the one that holds too little
+    lacking: tuple[str, ...] = ()  # the kernels of which that side lacks a whole shape
+
+
+@dataclass(frozen=True, slots=True)
+class Slowdown:
+    """How much longer a kernel or a total takes, in percent. Negative figures are gains."""
+
     pct: float
-    delta_ns: float  # over all its launches
-    beyond_noise: bool
-    whole_pct: float | None = None  # of what it is a part of: launches that were one group or are batched, or a fusion
+    readings: Mapping[Reading, tuple[float, ...]]
+    noise_pct: float  # a rerun could make this much
+    least_pct: float  # this much is under the timer's jitter, or the user ignores it
+    rank: str | None = None
+    before: tuple[str, ...] = ()  # the kernels concerned; none for a total
+    after: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Excess:
+    """A slowdown of which some reading is over a limit. `unsure` says why it may be under it all the same."""
+
+    slowdown: Slowdown
+    limit_pct: float
+    unsure: Reading | Literal["noise"] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    verdict: Literal["pass", "fail", "cannot-tell"]
+    excesses: tuple[Excess, ...] = ()  # the certain ones first, then by size
+    doubt: Doubt | None = None  # one that forbids a pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +118,13 @@ class Application:
     regroupings: tuple[Regrouping, ...]
     before_runs: int
     after_runs: int
-    complete: bool  # no launch failed, was cut off or lacks its duration
+    complete: bool  # no side crashed, lacks files, ranks or durations, or seems cut short
     leads: bool  # the answer is about the total; for one kernel, it is about the pair
     doubt: Doubt | None = None
     ignored_ns: float = 0.0
-    slowdowns: tuple[Slowdown, ...] = ()
+    totals: tuple[Slowdown, ...] = ()  # one for each rank
+    slowdowns: tuple[Slowdown, ...] = ()  # of the kernels, on each rank
+    hidden: Excess | None = None  # a slowdown of a rank, or by another reading, that the total does not show
 
     @property
     def delta_ns(self) -> float:
@@ -116,7 +149,7 @@ class Application:
     @property
     def is_like_a_rerun(self) -> bool:
         """Whether the total stayed, and the kernels that passed their noise did so narrowly, as a few of many will."""
-        return self.outcome == "unchanged" and all(abs(entry.change_pct) < _BY_CHANCE_PCT for entry in self.changed)
+        return self.outcome == "unchanged" and all(abs(entry.change_pct) < BY_CHANCE_PCT for entry in self.changed)
 
     def net_ns(self, entry: Contribution) -> float:
         """Give a kernel's effect; for one that was fused, split or replaced, that of all the kernels concerned."""

@@ -79,7 +79,7 @@ def explained_pairs(results: Results, application: Application, most: int = _MOS
     least_ns = _WORTH_EXPLAINING * max((abs(entry.delta_ns) for entry in entries), default=0)
     entries = [entry for entry in entries if abs(entry.delta_ns) >= least_ns]
     quoted = words.find_quoted_pair(application, results.comparisons)
-    if application.doubt == "all-alike" or application.is_like_a_rerun:
+    if (application.doubt and application.doubt.kind == "all-alike") or application.is_like_a_rerun:
         entries = []
     behind = [(entry, pair) for entry in entries if (pair := main_pair(results, entry))]
     changed = [pair for entry, pair in behind if pair.outcome != "unchanged" and not words.name_says_more(entry, pair)]

@@ -119,10 +119,9 @@ def test_an_equal_generated_name_is_another_kernel_once_the_numbers_shift(totals
     assert [(entry.after, entry.change) for entry in application.changed] == [("triton_red_fused_sum_0", "added")]
 
 
-@pytest.mark.parametrize("merged", ["bias_relu", "fused_epilogue"])
 @pytest.mark.parametrize("kind", ["fused", "split"])
-def test_fused_and_split_kernels_are_shown_as_such(totals, merged, kind):
-    sides = [FIRST, ("bias", 500, 100), ("relu", 500, 90), LAST], [FIRST, (merged, 400, 120), LAST]
+def test_fused_and_split_kernels_are_shown_as_such(totals, kind):
+    sides = [FIRST, ("bias", 500, 100), ("relu", 500, 90), LAST], [FIRST, ("bias_relu", 400, 120), LAST]
     application = totals(*(sides if kind == "fused" else sides[::-1]))
     (regrouping,) = application.regroupings
     assert (regrouping.kind, {regrouping.before_ns, regrouping.after_ns}) == (kind, {190e3, 120e3})
@@ -193,16 +192,6 @@ def test_thousands_of_kernels_renamed_and_shuffled_pair_rightly():
     assert all(f"{old.kernel}_v2" == new.kernel for old, new in pairs)
 
 
-@pytest.mark.parametrize(
-    ("survivor", "regroupings"),
-    [
-        (("scale", 500, 130, 256, 40), [("fused", -60e3)]),
-        (("scale", 500, 130), []),  # the same code got slower
-        (("scale", 500, 200, 256, 40), []),  # by more than the other one took
-        (("scale", 500, 100, 256, 40), []),
-    ],
-)
-def test_a_kernel_that_kept_its_name_absorbed_its_neighbour_if_its_code_and_time_grew(totals, survivor, regroupings):
-    application = totals([FIRST, ("scale", 500, 100), ("clamp", 500, 90), LAST], [FIRST, survivor, LAST])
-    assert [(entry.kind, entry.delta_ns) for entry in application.regroupings] == regroupings
-    assert any(slowdown.whole_pct for slowdown in application.slowdowns) == bool(regroupings)
+def test_times_and_registers_alone_show_no_fusion(totals):
+    before = [FIRST, ("scale", 500, 100), ("clamp", 500, 90), LAST]
+    assert totals(before, [FIRST, ("scale", 500, 130, 256, 40), LAST]).regroupings == ()

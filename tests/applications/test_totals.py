@@ -80,7 +80,7 @@ def test_captures_of_different_lengths_lead_with_the_total_and_not_with_an_incom
     application = results.application
     assert [figure.value for figure in results.answer.proof] == [1_198_624, 58]
     assert [figure.before for figure in results.answer.proof] == [8_499_020, 395]
-    assert (application.outcome, application.doubt) == ("faster", "other-span")
+    assert (application.outcome, application.doubt.kind) == ("incomparable", "other-span")
     assert abs(sum(entry.from_duration_ns for entry in application.contributions)) < 0.01 * abs(application.delta_ns)
     incomparable = [pair for pair in results.comparisons if pair.outcome == "incomparable"]
     assert incomparable
@@ -159,7 +159,7 @@ def test_launches_of_one_configuration_that_do_different_work_stay_apart():
 def test_a_capture_that_ends_early_blames_no_kernel(kept, order):
     launches = launches_of(INDUCTOR[0])
     results = ncuinsight.compare(*[profile_of(launches), profile_of(launches[:kept])][::order], top=0).results
-    assert (results.application.doubt, results.answer.confidence) == ("ends-early", "possible")
+    assert (results.application.doubt.kind, results.answer.confidence) == ("ends-early", "possible")
 
 
 @pytest.mark.slow
@@ -169,7 +169,7 @@ def test_a_slowdown_of_every_kernel_alike_blames_none(longest, doubt):
     chosen = sorted(launches, key=lambda one: -one["duration_ns"])[:longest]
     after = [slowed(one, 1.1) if one in chosen else one for one in launches]
     application = ncuinsight.compare(profile_of(launches), profile_of(after), top=0).results.application
-    assert (application.outcome, application.doubt) == ("slower", doubt)
+    assert (application.outcome, application.doubt and application.doubt.kind) == ("slower", doubt)
 
 
 @pytest.mark.slow

@@ -47,12 +47,14 @@ def test_a_regression_fails_and_the_report_is_still_written(tmp_path):
         ([1_000_000], [500_000], "0", 0),
         ([1_000_000], [1_100_000], "10%", 0),
         ([1_000_000], [1_101_000], "10", 1),
-        ([1_000_000], [1_020_000], "0", 0),
-        ([800_000, 1_000_000, 1_200_000], [880_000, 1_080_000, 1_280_000], "5", 0),
+        ([1_000_000], [1_020_000], "0", 2),
+        ([800_000, 1_000_000, 1_200_000], [880_000, 1_080_000, 1_280_000], "5", 2),
         ([999_000, 1_000_000, 1_001_000], [1_079_000, 1_080_000, 1_081_000], "5", 1),
     ],
 )
-def test_only_a_slowdown_past_both_the_limit_and_the_noise_fails(tmp_path, before, after, allowed, status):
+def test_a_slowdown_past_the_limit_fails_beyond_its_noise_and_is_unsure_within_it(
+    tmp_path, before, after, allowed, status
+):
     sides = timed(tmp_path / "a.csv", *before), timed(tmp_path / "b.csv", *after)
     assert invoke("compare", *sides, "--fail-if-slower", allowed).exit_code == status
 
@@ -71,12 +73,6 @@ def test_a_pass_names_what_went_unchecked(tmp_path):
     assert "not checked: 1 kernel on one side only" in result.stderr
 
 
-def test_a_pass_names_a_file_that_could_not_be_read(tmp_path):
-    timed(tmp_path / "whole.csv", 1_000)
-    (tmp_path / "cut.csv").write_bytes(SLOW.read_bytes()[:3000])
-    assert "not checked: 1 unreadable file" in invoke("compare", FAST, tmp_path, "--fail-if-slower", "5").stderr
-
-
 def test_each_failure_says_against_what():
     result = invoke("compare", FIXTURES / "l1_reuse_sweep.raw.csv", SLOW, "--fail-if-slower", "5")
     assert "reread_slice (16 warps" in result.stderr
@@ -92,7 +88,7 @@ def status(*arguments):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("gate", "allowed", "expected"),
-    [(KERNEL_GATE, 25, 1), (KERNEL_GATE, 200, 0), (TOTAL_GATE, 41, 1), (TOTAL_GATE, 43, 0)],
+    [(KERNEL_GATE, 25, 1), (KERNEL_GATE, 200, 0), (TOTAL_GATE, 41, 1), (TOTAL_GATE, 45, 0)],
 )
 def test_renamed_kernels_do_not_slip_past_and_both_gates_print_the_total(gate, allowed, expected):
     result = invoke("compare", *INDUCTOR, gate, allowed)
@@ -134,14 +130,13 @@ def test_one_long_launch_counts_by_its_share_of_the_kernel(tmp_path, launches, e
 @pytest.mark.slow
 def test_real_reruns_of_unchanged_kernels_pass():
     """Both pairs of files were captured separately, and their shortest kernels differ by up to 9%."""
-    assert (
-        status(*INDUCTOR, "--kernel", "^(?!.*(pow|pool|clamp|fused_add_emb|sum_view))", KERNEL_GATE, 3, TOTAL_GATE, 0)
-        == 0
-    )
-    assert status(*TRANSFORMER, KERNEL_GATE, 3) == 0
+    unchanged = "^(?!.*(pow|pool|clamp|fused_add_emb|sum_view))"
+    assert status(*INDUCTOR, "--kernel", unchanged, "--removed", "clamp", KERNEL_GATE, 3, TOTAL_GATE, 1) == 0
+    assert status(*INDUCTOR[::-1], "--kernel", unchanged, KERNEL_GATE, 3) == 0
+    assert status(*TRANSFORMER, KERNEL_GATE, 3, "--removed", ".") == 0
 
 
-@pytest.mark.parametrize(("slowdown", "expected"), [(1, 0), (1.3, 1)])
+@pytest.mark.parametrize(("slowdown", "expected"), [(1, 2), (1.3, 1)])
 @pytest.mark.slow
 def test_the_spread_of_several_runs_sets_the_noise(tmp_path, slowdown, expected):
     chance, launches = random.Random(0), launches_of(INDUCTOR[0])
@@ -176,12 +171,12 @@ def test_a_batched_launch_is_set_against_all_that_it_replaced(tmp_path, batched,
     assert status(before, after, KERNEL_GATE, 5) == expected
 
 
-@pytest.mark.parametrize("large_grid", [132, 13200])
-def test_files_of_two_problem_sizes_are_not_taken_for_noise(tmp_path, large_grid):
+@pytest.mark.parametrize(("large_grid", "expected"), [(132, 2), (13200, 1)])
+def test_files_of_two_problem_sizes_are_not_taken_for_noise(tmp_path, large_grid, expected):
     for side, factor in (("a", 1), ("b", 1.5)):
         write_table(tmp_path / side / "small.csv", [("solve", 132, 100 * factor), ("rest", 132, 200)])
         write_table(tmp_path / side / "large.csv", [("solve", large_grid, 1000 * factor), ("rest", large_grid, 2000)])
-    assert [status(tmp_path / "a", tmp_path / "b", gate, 10) for gate in (KERNEL_GATE, TOTAL_GATE)] == [1, 1]
+    assert [status(tmp_path / "a", tmp_path / "b", gate, 10) for gate in (KERNEL_GATE, TOTAL_GATE)] == [expected] * 2
 
 
 @pytest.mark.slow

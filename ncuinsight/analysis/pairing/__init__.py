@@ -3,19 +3,19 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
+from ncuinsight.analysis.pairing.declared import Declared
 from ncuinsight.analysis.pairing.fusion import Fusion, find_fusions
 from ncuinsight.analysis.pairing.matching import Match, bucket
 from ncuinsight.analysis.pairing.renames import find_renames
 from ncuinsight.analysis.pairing.shapes import match_shapes
 from ncuinsight.analysis.pairing.words import without_serial_number
 from ncuinsight.analysis.repeats import Group
-from ncuinsight.errors import InputError
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import family_key, function_name
 from ncuinsight.model.names.spelling import name_key, parameter_key
 from ncuinsight.model.totals import Basis
 
-__all__ = ["Fusion", "Match", "Pairing", "pair_up"]
+__all__ = ["Declared", "Fusion", "Match", "Pairing", "pair_up"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Pairing:
 
     matches: dict[Match, tuple[Basis, ...]]
     fusions: list[Fusion]
+    declared: Declared
 
 
 def _loose_key(name: str) -> Hashable:
@@ -39,11 +40,13 @@ _NAME_KEYS: tuple[tuple[Basis, Callable[[str], Hashable]], ...] = (
 )
 
 
-def pair_up(before: Sequence[Group], after: Sequence[Group], named: Sequence[tuple[str, str]] = ()) -> Pairing:
-    """Match the user's pairs, then ever looser likenesses of name, then what was renamed."""
+def pair_up(before: Sequence[Group], after: Sequence[Group], declared: Declared | None = None) -> Pairing:
+    """Match the user's pairs, then ever looser likenesses of name, then what was renamed. `declared` is resolved."""
+    declared = declared or Declared()
     matches: dict[Match, tuple[Basis, ...]] = {}
-    for old, new in named:
-        matches.update(dict.fromkeys(match_shapes(_find_named(before, old), _find_named(after, new)), ("user",)))
+    for names in declared.pairs:
+        named = [[one for one in side if one.name == name] for side, name in zip((before, after), names, strict=True)]
+        matches.update(dict.fromkeys(match_shapes(*named) if all(named) else (), ("user",)))
 
     def match_by(basis: Basis, key: Callable[[str], Hashable]) -> None:
         taken = {group for match in matches for group in match}
@@ -63,13 +66,15 @@ def pair_up(before: Sequence[Group], after: Sequence[Group], named: Sequence[tup
         match_by(basis, key)
     if all(len({group.name for group in side}) == 1 for side in (before, after)):
         match_by("only-kernel", lambda _: "")
-        return Pairing(matches, [])
+        return Pairing(matches, find_fusions(before, after, list(matches), declared.fused), declared)
     # Where one file is both sides, what is left of the user's pair is that same pair, the wrong way round.
     chosen = {group.name for match, basis in matches.items() if basis == ("user",) for group in match}
     taken = {group for match in matches for group in match}
     before, after = ([one for one in side if one in taken or one.name not in chosen] for side in (before, after))
-    matches.update(find_renames(before, after, list(matches)))
-    return Pairing(matches, find_fusions(before, after, list(matches)))
+    went = {*declared.removed, *(part for part, _ in declared.fused)}
+    matches.update(find_renames([one for one in before if one in taken or one.name not in went], after, list(matches)))
+    before = [one for one in before if one in taken or one.name not in declared.removed]
+    return Pairing(matches, find_fusions(before, after, list(matches), declared.fused), declared)
 
 
 def _renumbered_stems(before: Sequence[Group], after: Sequence[Group]) -> dict[str, str]:
@@ -80,17 +85,3 @@ def _renumbered_stems(before: Sequence[Group], after: Sequence[Group]) -> dict[s
     olds, news = (bucket({group.name for group in side}, without_serial_number) for side in (before, after))
     shifted = [stem for stem in olds if stem in news and set(olds[stem]) != set(news[stem])]
     return {name: stem for stem in shifted for name in (*olds[stem], *news[stem])}
-
-
-def _find_named(groups: Sequence[Group], wanted: str) -> list[Group]:
-    names = list(dict.fromkeys(group.name for group in groups))
-    found = (
-        [name for name in names if wanted == name or name_key(wanted) == name_key(name)]
-        or [name for name in names if wanted == function_name(name)]
-        or [name for name in names if wanted in name]
-    )
-    if len(found) != 1:
-        cause = f"{len(found) or 'no'} kernels match {wanted!r}"
-        choices = ", ".join(name_key(name)[:80] for name in (found or names)[:8])
-        raise InputError(groups[0].launches[0].source, cause, f"name one of {choices}")
-    return [group for group in groups if group.name == found[0]]

@@ -1,4 +1,7 @@
-"""Finds kernels that were fused into one, split into several (the same, read backwards) or replaced by others."""
+"""Finds kernels that were fused into one, split into several (the same, read backwards) or replaced by others.
+
+A fusion or a split excuses a slower kernel, so the names must show it or the user declare it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -6,15 +9,13 @@ from dataclasses import dataclass
 
 from ncuinsight.analysis.pairing.matching import Match, bucket
 from ncuinsight.analysis.pairing.order import Loose, find_loose
-from ncuinsight.analysis.pairing.shapes import shape_of
 from ncuinsight.analysis.pairing.words import Vocabulary, without_serial_number
-from ncuinsight.analysis.repeats import Group, count_per_file
+from ncuinsight.analysis.repeats import Group
 from ncuinsight.model.names.families import are_siblings, interchangeable_family
 from ncuinsight.model.names.languages import inductor_kind
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.totals import RegroupingKind
-from ncuinsight.perf.pair import Pair
 
 _MOST_PARTS = 12  # a longer stretch of kernels that went is another program, not a fusion
 
@@ -25,21 +26,36 @@ class Fusion:
     groups: tuple[Group, ...]  # of both sides
 
 
-def find_fusions(before: Sequence[Group], after: Sequence[Group], matches: Sequence[Match]) -> list[Fusion]:
+def find_fusions(
+    before: Sequence[Group], after: Sequence[Group], matches: Sequence[Match], declared: Sequence[tuple[str, str]]
+) -> list[Fusion]:
+    """`declared` names each part, and the kernel that it went into."""
     vocabulary = Vocabulary(group.name for group in (*before, *after))
     fusions, taken = [], set[Group]()
     fused = [Fusion("fused", groups) for groups in _find_merges(before, after, matches, vocabulary)]
     backwards = [(new, old) for old, new in matches]
     split = [Fusion("split", groups) for groups in _find_merges(after, before, backwards, vocabulary)]
-    for fusion in (*fused, *split):
+    for fusion in (*_list_declared(before, after, matches, declared), *fused, *split):
         if taken.isdisjoint(fusion.groups):
             fusions.append(fusion)
             taken.update(fusion.groups)
     if not matches:
         return fusions  # two other programs
-    gone = find_loose(before, matches)
-    fusions += _find_replacements(gone, find_loose(after, matches), taken)
-    return fusions + _find_absorptions(gone, {group for fusion in fusions for group in fusion.groups})
+    return fusions + _find_replacements(find_loose(before, matches), find_loose(after, matches), taken)
+
+
+def _list_declared(
+    before: Sequence[Group], after: Sequence[Group], matches: Sequence[Match], declared: Sequence[tuple[str, str]]
+) -> Iterator[Fusion]:
+    """Join the declarations that share a kernel: one part may have gone into two."""
+    joined: list[set[str]] = []
+    for names in map(set, declared):
+        names |= {group.name for old, new in matches if names & {old.name, new.name} for group in (old, new)}
+        joined = [*(other for other in joined if not other & names), names.union(*filter(names.intersection, joined))]
+    for names in joined:
+        olds, news = ([group for group in side if group.name in names] for side in (before, after))
+        if olds and news:
+            yield Fusion("fused", (*olds, *news))
 
 
 def _find_replacements(gone: Sequence[Loose], come: Sequence[Loose], taken: set[Group]) -> list[Fusion]:
@@ -58,34 +74,6 @@ def _find_replacements(gone: Sequence[Loose], come: Sequence[Loose], taken: set[
                 found.append(Fusion("replaced", groups))
                 taken.update(groups)
     return found
-
-
-def _find_absorptions(gone: Sequence[Loose], taken: set[Group]) -> list[Fusion]:
-    """Find the kernels that went into a neighbour which kept its name."""
-    stretches = bucket(gone, lambda kernel: frozenset(kernel.distances))
-    found, taken = [], set(taken)
-    for neighbours, parts in stretches.items():
-        groups = [group for part in parts for group in part.groups]
-        if len(parts) > _MOST_PARTS or not all(part.whole for part in parts) or not taken.isdisjoint(groups):
-            continue
-        free = [match for _, match in neighbours if match and taken.isdisjoint(match)]
-        hosts = [match for match in free if _could_absorb(match, parts)]
-        if len(hosts) == 1:
-            found.append(Fusion("fused", (*hosts[0], *groups)))
-            taken.update(found[-1].groups)
-    return found
-
-
-def _could_absorb(match: Match, parts: Sequence[Loose]) -> bool:
-    """Whether the kernel runs as often as the parts did, has other code, and grew by less than they took."""
-    old, new = match
-    pair = Pair(old.run, new.run)
-    if function_name(old.name) != function_name(new.name) or pair.timing != "slower" or pair.same_code:
-        return False
-    if len({count_per_file([old]), count_per_file([new]), *(part.launches for part in parts)}) > 1:
-        return False
-    parts_ns = sum((group.total_ns or 0) / len(group.sources) for part in parts for group in part.groups)
-    return (new.run["duration_ns"] - old.run["duration_ns"]) * parts[0].launches < parts_ns
 
 
 def _find_merges(
@@ -113,19 +101,21 @@ def _find_merges(
             continue
         near = gone_beside(*kernel.distances) if matches else gone[: _MOST_PARTS + 1]
         parts = [part for part in near if _took_over(kernel.name, None, part.name, vocabulary)]
-        if len(parts) < 2 and _stands_in_for(kernel, near):
-            parts = near
         if 2 <= len(parts) <= _MOST_PARTS:
             yield (*kernel.groups, *(group for part in parts for group in part.groups))
 
 
 def _took_over(name: str, former: str | None, part: str, vocabulary: Vocabulary) -> bool:
-    """Whether the name gained a word of the part, as `bias_relu` did, or is its stem, as `sort` is of `sort_pass2`."""
+    """Whether the name gained a word of the part, as `bias_relu` did, or is its stem, as `sort` is of `sort_pass2`.
+
+    All the words of a new kernel are gained, so it must have half of the part's.
+    """
     words = vocabulary.words
     if former and _drops_what_set_apart(name, former, part, vocabulary):
         return True
     gained = words[name] - words[former] if former else words[name]
-    if any(word.isalpha() and len(word) > 2 for word in gained & words[part]):
+    telling = former or 2 * len(words[name] & words[part]) >= len(words[part])
+    if telling and any(word.isalpha() and len(word) > 2 for word in gained & words[part]):
         return True
     return bool(words[name]) and words[name] <= words[part] and function_name(name) != function_name(former or "")
 
@@ -139,11 +129,3 @@ def _drops_what_set_apart(name: str, former: str, part: str, vocabulary: Vocabul
     siblings = are_siblings(name, former) and are_siblings(name, part)
     telling = vocabulary.words[former] - vocabulary.words[part]
     return siblings and bool(telling) and telling.isdisjoint(vocabulary.words[name])
-
-
-def _stands_in_for(kernel: Loose, parts: Sequence[Loose]) -> bool:
-    """Whether the kernel alone fills the stretch of the parts, and is called fused or has the shape of one."""
-    if not kernel.distances or any(kernel.distances.values()):
-        return False
-    shapes = {shape_of(group) for part in parts for group in part.groups}
-    return "fuse" in kernel.name.lower() or any(shape_of(group) in shapes for group in kernel.groups)

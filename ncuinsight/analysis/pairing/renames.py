@@ -12,6 +12,8 @@ from ncuinsight.analysis.pairing.words import Vocabulary
 from ncuinsight.analysis.repeats import Group, amount_of_work, configuration_key
 from ncuinsight.model.names.families import interchangeable_family
 from ncuinsight.model.names.libraries import library_of
+from ncuinsight.model.profile import UNNAMED_KERNEL
+from ncuinsight.model.run_labels import order_runs
 from ncuinsight.model.totals import Basis
 from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import Pair
@@ -65,6 +67,16 @@ def find_renames(
         for old, new in take_best(sorted(likely, key=lambda candidate: -likely[candidate].score)):
             found.update(dict.fromkeys(match_shapes(old.groups, new.groups), likely[old, new].basis))
     return found
+
+
+def are_strangers(match: Match) -> bool:
+    """Whether neither a word of their names nor their counters tie two kernels to one job."""
+    old, new = match
+    if UNNAMED_KERNEL in (old.name, new.name):
+        return False
+    pair = Pair(old.run, new.run)
+    alike = Vocabulary((old.name, new.name)).similarity(old.name, new.name) or order_runs([old.name, new.name])
+    return not alike and compare_work(pair).verdict != "same"
 
 
 def _list_candidates(

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from ncuinsight.model.results import Outcome
-from ncuinsight.model.totals import Application, Basis, Change, Contribution, Doubt, RegroupingKind
+from ncuinsight.model.totals import Application, Basis, Change, Contribution, DoubtKind, RegroupingKind
 from ncuinsight.render.json.keys import about, project
 
 PAIRED_BY = "What compare's pair rests on. A renamed kernel has one or more of similar-name, order and shape."
@@ -51,12 +51,12 @@ class ApplicationJson(Struct):
     outcome: Outcome
     before_runs: int
     after_runs: int
-    complete: Annotated[bool, about("False if launches failed, were cut off or have no duration.")]
+    complete: Annotated[bool, about("False if a side crashed, lacks files, ranks or durations, or seems cut short.")]
     doubt: Annotated[
-        Doubt | None,
+        DoubtKind | None,
         about(
-            "Why no one kernel is to blame: most are launched more or less often, most do another amount of work, "
-            "one capture is the beginning of the other, or nearly all changed by one factor."
+            "Why the change may come from the captures and not the code. Under any but all-alike the outcome is "
+            "incomparable, unless the after is slower though it holds too little."
         ),
     ]
     contributions: Annotated[
@@ -67,7 +67,10 @@ class ApplicationJson(Struct):
 
 def write_application(application: Application) -> ApplicationJson:
     return project(
-        application, ApplicationJson, contributions=list(map(_write_contribution, application.contributions))
+        application,
+        ApplicationJson,
+        doubt=application.doubt and application.doubt.kind,
+        contributions=list(map(_write_contribution, application.contributions)),
     )
 
 

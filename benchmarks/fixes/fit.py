@@ -187,6 +187,7 @@ def main():
     changes, scores = refit(args.data, shipped)
     for view, figures in scores.items():
         print(f"cross-validated, {view}:", "  ".join(f"{key}={value:.3g}" for key, value in figures.items()))
+    assert {path.removeprefix("fixes.") for path in changes} == shipped["fixes"].keys(), "a constant is not fitted"
     fitting.conclude(args, changes)
 
 

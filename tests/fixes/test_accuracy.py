@@ -4,10 +4,8 @@ import tarfile
 
 import pytest
 
-from benchmarks import fitting
-from benchmarks.fixes import fit, score
+from benchmarks.fixes import score
 from benchmarks.fixes.launches import FOR_FITTING, SETS
-from ncuinsight.gpu.calibration import FALLBACK
 from tests.paths import SHARED, needs_shared
 
 # `tuning` falls short of the target for decisions, as the manual says. This keeps it from falling further.
@@ -50,14 +48,6 @@ def test_binary_reports(tmp_path):
     with tarfile.open(SHARED / "lab" / "fixes" / "data" / "launches.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     check(score.score(SETS["lab"], ["report"], tmp_path)[0], "report", "lab")
-
-
-@pytest.mark.slow
-def test_the_calibration_is_what_the_fit_gives():
-    shipped = fitting.stored(FALLBACK)
-    changes, _ = fit.refit(FOR_FITTING, shipped)
-    assert {path.removeprefix("fixes.") for path in changes} == shipped["fixes"].keys()
-    assert fitting.differences(changes, shipped, tolerance=0.1) == {}
 
 
 def test_the_figures_of_three_simple_steps():

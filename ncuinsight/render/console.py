@@ -40,7 +40,13 @@ def lay_out(parts: Iterable[RenderableType], width: int) -> str:
     """With colour codes, whatever the environment says. A text that asks not to be wrapped stays on one line."""
     page = io.StringIO()
     console = Console(
-        file=page, width=width, color_system="standard", force_jupyter=False, legacy_windows=False, _environ={}
+        file=page,
+        width=width,
+        color_system="standard",
+        no_color=False,
+        force_terminal=False,
+        force_jupyter=False,
+        legacy_windows=False,
     )
     for part in parts:
         console.print(part, soft_wrap=isinstance(part, Text) and bool(part.no_wrap))

@@ -38,3 +38,10 @@ def test_a_printed_command_gives_the_shell_the_same_arguments():
     text = to_text(dataclasses.replace(results, answer=answer), width=40)
     (line,) = (line for line in text.splitlines() if "--kernel-name" in line)
     assert tuple(shlex.split(line)) == arguments
+
+
+def test_the_environment_changes_nothing(monkeypatch):
+    expected = to_text(results_of("pair"), colour=True)
+    for name, value in {"NO_COLOR": "1", "FORCE_COLOR": "1", "TERM": "dumb", "COLUMNS": "30"}.items():
+        monkeypatch.setenv(name, value)
+    assert to_text(results_of("pair"), colour=True) == expected

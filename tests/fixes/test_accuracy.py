@@ -52,7 +52,7 @@ def test_binary_reports(tmp_path):
 
 def test_the_figures_of_three_simple_steps():
     steps = [
-        {"before": "a.none", "fix": "coalesce", "speedup": 2.0},
+        {"before": "a.none", "after": "a.coalesce", "fix": "coalesce", "speedup": 2.0},
         {"before": "a.none", "fix": "precision", "speedup": 1.0},
         {"before": "a.precision", "fix": "coalesce", "speedup": 4.0},
     ]
@@ -70,9 +70,9 @@ def test_the_figures_of_three_simple_steps():
 
 def test_a_next_step_that_was_not_measured_earns_nothing():
     steps = [
-        {"before": "a.none", "fix": "coalesce", "speedup": 2.0},
-        {"before": "b.none", "fix": "coalesce", "speedup": 2.0},
-        {"before": "c.none", "fix": "atomics", "speedup": 4.0},
+        {"before": "a.none", "after": "a.coalesce", "fix": "coalesce", "speedup": 2.0},
+        {"before": "b.none", "after": "b.coalesce", "fix": "coalesce", "speedup": 2.0},
+        {"before": "c.none", "after": "c.atomics", "fix": "atomics", "speedup": 4.0},
     ]
     figures = score.score_next_steps(steps, {"a.none": "coalesce", "b.none": "reuse", "c.none": None}, [])
     assert figures == pytest.approx({"gain_found": 1 / 4, "first_is_best": 1 / 3, "unmeasured": 1})

@@ -1,6 +1,7 @@
 """Loads any number of inputs into one Profile."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -29,7 +30,7 @@ from ncuinsight.loaders.formats.build_log import join_builds
 from ncuinsight.loaders.own_output import is_own_output
 from ncuinsight.loaders.runs import mark_files
 from ncuinsight.loaders.same_capture import find_views
-from ncuinsight.loaders.sources.decoding import encoding_of, read_lines
+from ncuinsight.loaders.sources.decoding import read_lines
 from ncuinsight.loaders.sources.files import Input, InputFile, Scratch, files_of, unreadable
 from ncuinsight.loaders.sources.names import telling_names
 from ncuinsight.loaders.text import read_text
@@ -51,6 +52,7 @@ _NOT_READ = {
     b"Rar!\x1a": ("this is a RAR archive, which we do not unpack", "pack the files as zip or tar"),
     b"\xd0\xcf\x11\xe0": ("this is a spreadsheet or office document", "save the table as CSV"),
 }
+_BINARY = re.compile(rb"\0{4}[^\0]")  # zeros at the end alone are those of a file that was cut short
 _MOST_UNRELATED_NAMED = 10
 
 
@@ -172,15 +174,14 @@ def _read_text_file(file: InputFile, progress: Callable[[int, int], None]) -> Pr
     for signature, (cause, remedy) in _NOT_READ.items():
         if file.head.startswith(signature):
             raise InputError(file.name, cause, remedy)
-    encoding = encoding_of(file.path)
-    if encoding is None and b"\0" in file.head:
+    if _BINARY.search(file.head):
         raise UnrelatedInput(file.name, "this is not an Nsight Compute report or any other profiler output", CAPTURE)
     if torch_trace.is_trace(file.path):
         return torch_trace.read_trace(file.path, file.name)
-    if is_own_output(file.path, encoding=encoding):
+    if is_own_output(file.path):
         raise OwnOutput(file.name, "this is a report by ncuinsight", "give the profiles that it was made from")
     progress(0, 1)
-    profile = read_text(read_lines(file.path, encoding, file.name), file.name, cut=file.cut)
+    profile = read_text(read_lines(file.path, file.name), file.name, cut=file.cut)
     progress(1, 1)
     return profile
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ncuinsight.loaders.sources.decoding import cleaned, encoding_of
+from ncuinsight.loaders.sources.decoding import cleaned, open_text
 
 _SIGNATURE = re.compile(
     r"""^(?:\#\#\#\ |h3\.\ )?ncuinsight(?:\ \S{1,3}\ .*)?$  # the title of a comment or of the terminal view
@@ -13,7 +13,7 @@ _SIGNATURE = re.compile(
 )
 
 
-def is_own_output(path: Path, within: int = 300, encoding: str | None = None) -> bool:
+def is_own_output(path: Path, within: int = 300) -> bool:
     """Whether one of our formats starts within so many characters of the file's start."""
-    with path.open(encoding=encoding or encoding_of(path) or "ascii", errors="replace") as file:
+    with open_text(path) as file:
         return bool(_SIGNATURE.search("".join(cleaned(file.read(within).splitlines(keepends=True)))))

@@ -1,19 +1,16 @@
-"""Bytes to clean lines, a few at a time, in whatever encoding a shell or an editor left."""
+"""Bytes to clean lines, a few at a time."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TextIO
+
+import webencodings
 
 from ncuinsight.errors import EXPORT_AGAIN, InputError
 from ncuinsight.loaders import limits
 
-# All that we read is ASCII but for µ and the marks between digits: too little to choose among all code pages, or even
-# to weigh one against UTF-8, which the library finds noisy when it holds emoji, box characters or Chinese names.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_WITHOUT_A_MARK = ["utf_16_le", "utf_16_be"]  # any bytes pass for these, but real ones begin with half a zero
-_SAMPLE_BYTES = 2**20
 # What a terminal hides and click leaves: a title or link, Buildkite's timestamps and Jenkins's notes.
 _HIDDEN = re.compile(r"\x1b[\]_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[8m[^\x1b]*")
 _TO_PLAIN: dict[int, str] = dict.fromkeys((0, 0xFEFF, 0x200B), "")
@@ -23,24 +20,15 @@ _TO_PLAIN |= {box: "|" if chr(box) in "│┃║" else "-" for box in range(0x25
 _TO_PLAIN |= {ord(raised): f"^{digit}" for digit, raised in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 
 
-def encoding_of(path: Path) -> str | None:
-    """None where none of ours fits. Only the file's start is judged, so that a large one is never held in memory."""
-    from charset_normalizer import from_bytes
-
+def open_text(path: Path) -> TextIO:
+    """Open a file as UTF-8, or as the UTF-16 that its byte-order mark names."""
     with path.open("rb") as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-        while not sample[-1:].isascii() and len(sample) < _SAMPLE_BYTES + 1024 and (more := stream.read(4)):
-            sample += more  # end between characters
-    sample = sample.replace(b"\x1b", b" ") + b" " * (len(sample) % 2)  # colour codes would count as noise
-    candidates = _WITHOUT_A_MARK if sample[:2].count(0) == 1 else _ENCODINGS
-    fitting = [match.encoding for match in from_bytes(sample, cp_isolation=candidates, threshold=math.inf)]
-    if "utf_8" in fitting:
-        return "utf_8"
-    return next(iter(fitting), None)
+        _, encoding = webencodings.decode(stream.read(3), "utf-8")
+    return path.open(encoding=encoding.name, errors="replace")
 
 
-def read_lines(path: Path, encoding: str | None, source: str) -> Iterator[str]:
-    with path.open(encoding=encoding or "utf-8", errors="replace") as stream:
+def read_lines(path: Path, source: str) -> Iterator[str]:
+    with open_text(path) as stream:
         while line := stream.readline(limits.LINE_CHARACTERS + 1):
             if len(line) > limits.LINE_CHARACTERS:
                 cause = f"a line is longer than the limit of {limits.LINE_CHARACTERS:,} characters"
@@ -53,8 +41,8 @@ def cleaned(lines: Iterable[str]) -> Iterator[str]:
     from click import unstyle
 
     for line in lines:
-        if "\x1b" in line:
-            line = unstyle(_HIDDEN.sub("", line))
         if "\0" in line or not line.isascii():
             line = unicodedata.normalize("NFKC", line.translate(_TO_PLAIN))
+        if "\x1b" in line:
+            line = unstyle(_HIDDEN.sub("", line))
         yield line

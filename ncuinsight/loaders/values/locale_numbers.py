@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-_SPACING = " '’`_\u00a0\u202f\u2009\u066c"
+_SPACING = " '’`_\u00a0\u202f\u2009\u066c\ufffd"
 _NUMBER = re.compile(rf"([-+]?)((?:\d|[.,]\d)(?:[\d.,]|[{_SPACING}](?=\d))*)(?:[eE]([-+]?\d{{1,3}}))?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:_\d{2,4})*_\d{3,4}")
 _TO_UNDERSCORE = str.maketrans(dict.fromkeys(_SPACING, "_"))

@@ -33,7 +33,7 @@ def is_blank_unit(text: str) -> bool:
 @lru_cache(maxsize=1024)
 def parse_unit(text: str) -> Unit | None:
     """None for what is no unit. Prefixes are decimal, as in ncu, unless spelled like KiB."""
-    text = "".join(text.casefold().replace("μ", "u").replace(" per ", "/").split())
+    text = "".join(re.sub("[μ\ufffd]", "u", text.casefold()).replace(" per ", "/").split())
     if text in _NO_UNIT:
         return Unit(COUNT)
     if text in {"%", "pct", "percent", "percentage"}:

@@ -1,4 +1,4 @@
-"""Ranks the annotations and settings of an nsight-python benchmark, one problem at a time."""
+"""Ranks by time: the annotations and settings of an nsight-python benchmark, or the versions of a kernel."""
 
 import statistics
 from collections import defaultdict
@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ncuinsight.analysis.configurations import telling_traits
 from ncuinsight.analysis.repeats import Group
+from ncuinsight.analysis.sweeps import name_variants
+from ncuinsight.analysis.variants import is_guess
 from ncuinsight.explain.configurations import describe_traits
 from ncuinsight.explain.contests import describe_contests
 from ncuinsight.model.contests import Contest, Entrant
@@ -83,6 +85,17 @@ def with_contests(results: Results, kernels: Mapping[Group, KernelResult]) -> Re
     if one_annotation and results.sweeps:
         return replace(results, focus="sweep", answer=answer)
     return replace(results, focus="comparison", answer=answer)
+
+
+def rank_versions(results: Results, versions: Sequence[Group], kernels: Mapping[Group, KernelResult]) -> Results:
+    """Answer with a ranking, for versions whose warps are not known and so make no sweep."""
+    timings = [
+        _Timing(name, (group,), [group.run["duration_ns"]])
+        for group, name in zip(versions, name_variants(versions, kernels), strict=True)
+    ]
+    contest = _contest("", sorted(timings, key=lambda timing: timing.duration_ns), kernels)
+    answer = describe_contests([contest], "likely" if is_guess(versions) else "confirmed")
+    return replace(results, focus="comparison", contests=(contest,), answer=answer)
 
 
 def _timings(groups: Sequence[Group]) -> dict[str, list[_Timing]]:

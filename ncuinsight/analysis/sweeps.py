@@ -8,6 +8,7 @@ from ncuinsight.analysis.repeats import Group
 from ncuinsight.explain.configurations import describe_traits
 from ncuinsight.explain.sweeps import ShapeKind, SweepShape, describe_sweep
 from ncuinsight.gpu.architectures import architecture_of
+from ncuinsight.model.names.short import function_name
 from ncuinsight.model.results import Comparison, KernelResult, Sweep, SweepPoint
 
 _USERS_OWN = {"label", "settings", "ranges"}
@@ -28,14 +29,15 @@ def telling_pair(points: Sequence[Group]) -> tuple[Group, Group]:
 
 def sweep_of(groups: Sequence[Group], results: Mapping[Group, KernelResult], explained: Comparison) -> Sweep:
     """`explained` is the comparison of the telling pair."""
-    settings, named = _settings(groups, results)
+    names = _find_own_names(groups, results)
+    settings = names or _describe_settings(groups, results)
     points = {
         group: SweepPoint(_warps(group), _duration(group), results[group], setting)
         for group, setting in zip(groups, settings, strict=True)
     }
     kind, start, end = _telling_step(groups)
     shape = SweepShape(kind, points[start], points[end])
-    answer = describe_sweep(list(points.values()), shape, explained, named=named)
+    answer = describe_sweep(list(points.values()), shape, explained, named=bool(names))
     knee, best = points[_knee(groups)], points[min(groups, key=_duration)]
     return Sweep(tuple(points.values()), knee, best, answer, shape.choice, explained)
 
@@ -57,11 +59,24 @@ def _telling_step(points: Sequence[Group]) -> tuple[ShapeKind, Group, Group]:
     return "rises", slowest, best
 
 
-def _settings(groups: Sequence[Group], results: Mapping[Group, KernelResult]) -> tuple[list[str], bool]:
-    """What tells each point from the others beside its warps, and whether that is the user's own name for it."""
+def name_variants(groups: Sequence[Group], results: Mapping[Group, KernelResult]) -> list[str]:
+    """Give each variant the name that its user knows it by, or else what sets it apart."""
+    return _find_own_names(groups, results) or [describe_traits(traits) for traits in telling_traits(groups)]
+
+
+def _find_own_names(groups: Sequence[Group], results: Mapping[Group, KernelResult]) -> list[str]:
+    """The labels, functions or files that name each variant; empty where they do not."""
     telling = telling_traits(groups)
     if all(traits and traits.keys() <= _USERS_OWN for traits in telling):
-        return [describe_traits(traits) for traits in telling], True
+        return [describe_traits(traits) for traits in telling]
+    names = [[function_name(group.name) for group in groups]]
+    if len({group.run.launch.version for group in groups} - {None}) == len(groups):
+        names.append([results[group].origin for group in groups])
+    return next((found for found in names if len(set(found)) == len(groups)), [])
+
+
+def _describe_settings(groups: Sequence[Group], results: Mapping[Group, KernelResult]) -> list[str]:
+    """What tells each point from the others beside its warps."""
     by_name = defaultdict(list)
     for group in groups:
         by_name[group.name].append(group)
@@ -71,7 +86,7 @@ def _settings(groups: Sequence[Group], results: Mapping[Group, KernelResult]) ->
             traits.pop("warps", None)
             name = results[group].short_name if len(by_name) > 1 else ""
             settings[group] = ", ".join(filter(None, (name, describe_traits(traits))))
-    return [settings[group] for group in groups], False
+    return [settings[group] for group in groups]
 
 
 def _knee(points: Sequence[Group]) -> Group:

@@ -1,12 +1,15 @@
 """Finds, among the kernels of one report, the configurations of one kernel that do the same work."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import family_key, function_name
+from ncuinsight.model.names.versions import job_named_by, normalise_version
 from ncuinsight.model.profile import UNNAMED_KERNEL
 from ncuinsight.model.run_labels import (
     UNLABELLED,
@@ -15,7 +18,6 @@ from ncuinsight.model.run_labels import (
     names_a_setting,
     order_runs,
     side_of,
-    without_run_words,
 )
 from ncuinsight.perf.conditions import other_device
 from ncuinsight.perf.measures import FLOPS, SHARED_PER_BLOCK, THREADS
@@ -36,13 +38,22 @@ _MOST_TRIED = 32  # sets that a configuration is tried against, so that a kernel
 def variant_sets(groups: Sequence[Group]) -> list[list[Group]]:
     """Each set has two or more members: in the order that their labels give, or else in that of the input."""
     timed = [group for group in groups if group.run.get("duration_ns") and group.run.launch.kind == "kernel"]
-    if len(groups) == len(timed) == 2 and _are_lone_versions(*timed):
+    if len(groups) == len(timed) > 1 and _are_lone_runs(timed):
         return [_in_order(timed)]
-    stems = _stems({group.name for group in timed})
+    jobs = _find_shared_jobs({group.name for group in timed})
     families = defaultdict(list)
     for group in timed:
-        families[stems[group.name] if group.name in stems else family_key(group.name)].append(group)
-    return [_in_order(found) for family in families.values() for found in _split(family) if len(found) > 1]
+        families[jobs.get(group.name) or family_key(group.name)].append(group)
+    sets = [found for family in families.values() for found in _split(_in_order(family))]
+    return [found for found in sets if len(found) > 1]
+
+
+def is_guess(variants: Sequence[Group]) -> bool:
+    """Whether it is only inferred that these do one job: neither one kernel's name nor the input's labels say so."""
+    first, *others = variants
+    label = first.run.launch.label or UNLABELLED
+    named = first.name != UNNAMED_KERNEL or label.startswith(UNLABELLED) or names_a_setting(label)
+    return not all(are_versions(first, other) or (named and _one_name(first, other)) for other in others)
 
 
 def are_versions(first: Group, second: Group) -> bool:
@@ -51,39 +62,52 @@ def are_versions(first: Group, second: Group) -> bool:
     return None not in versions and len(versions) == 2
 
 
-def _are_lone_versions(first: Group, second: Group) -> bool:
+def _are_lone_runs(groups: Sequence[Group]) -> bool:
     """Whatever their names: each is all that its run holds, and the labels or the arithmetic say that it is one job."""
+    runs = {(group.sources, group.run.launch.version) for group in groups}
+    return len(runs) == len(groups) and all(_do_one_job(*pair) for pair in pairwise(_in_order(groups)))
+
+
+def _do_one_job(first: Group, second: Group) -> bool:
+    pair, launches = _pair(first, second), (first.run.launch, second.run.launch)
+    labels = [launch.label or launch.source for launch in launches]
+    one_label = job_named_by(labels[0]) == job_named_by(labels[1])
+    one_file = first.sources == second.sources
     if are_versions(first, second):
-        launches = first.run.launch, second.run.launch
-        labels = [launch.label or launch.source for launch in launches]
-        if set(map(side_of, labels)) == {"before", "after"}:
+        if set(map(side_of, labels)) == {"before", "after"} or (launches[0].capture.tool == "table" and one_file):
             return True
-        plainly = launches[0].capture.tool == "table" or (
-            name_versions(labels) and not _is_another_job(_pair(first, second))
-        )
-        if first.sources == second.sources and plainly:
-            return True
-    return _two_files(first, second) and compare_work(_pair(first, second)) == Work("same", (FLOPS,))
+        if name_versions(labels) and (one_file or one_label) and not _is_another_job(pair):
+            return one_file or compare_work(pair).verdict != "different"
+    # An add and a multiply do as much arithmetic, so the names must have something in common too.
+    words = [set(job_named_by(function_name(group.name)).split()) for group in (first, second)]
+    related = one_label or any(len(word) > 2 for word in words[0] & words[1])
+    apart = _two_files(first, second) and not _two_ranks(first, second)
+    return apart and related and compare_work(pair) == Work("same", (FLOPS,))
 
 
-def _stems(names: Collection[str]) -> dict[str, str]:
-    """For the kernels whose names differ only in a version or a side, such as gemm_v2 and gemm_old: the rest."""
-    by_stem = defaultdict(list)
+def _find_shared_jobs(names: Collection[str]) -> dict[str, str]:
+    """Map the kernels whose names differ only in a version or a method, as gemm_v2 and gemm_tiled do, to the rest."""
+    by_job = defaultdict(list)
     for name in names:
         if not library_of(name):
-            by_stem[without_run_words(family_key(name) if "<" in name else function_name(name))].append(name)
+            types = tuple(re.findall(r"\w+", family_key(name).partition("<")[2]))
+            by_job[job_named_by(function_name(name)), types].append(name)
     return {
-        name: f"versions of {stem}"
-        for stem, found in by_stem.items()
-        if order_runs([function_name(name) for name in found])
+        name: f"versions of {job}"
+        for job, found in by_job.items()
+        if len(set(map(function_name, found))) > 1
         for name in found
     }
 
 
-def _in_order(variants: list[Group]) -> list[Group]:
-    by_name = order_runs([function_name(group.name) for group in variants]) or [0] * len(variants)
+def _in_order(variants: Sequence[Group]) -> list[Group]:
+    by_name = order_runs(_version_names(variants)) or [0] * len(variants)
     places = {group: (group.run.launch.version or 0, place) for group, place in zip(variants, by_name, strict=True)}
     return sorted(variants, key=places.__getitem__)
+
+
+def _version_names(groups: Sequence[Group]) -> list[str]:
+    return [normalise_version(function_name(group.name)) for group in groups]
 
 
 def _split(family: list[Group]) -> list[list[Group]]:
@@ -131,7 +155,12 @@ def _are_variants(first: Group, second: Group) -> bool:
     if work.verdict != "same" and _is_another_job(pair):
         return False
     if not _one_name(first, second):
-        return versions or work.verdict == "same" or pair.change(THREADS) == 1
+        names = _version_names([first, second])
+        if versions or name_versions(names) or work == Work("same", (FLOPS,)):
+            return True
+        return order_runs(names) is not None and (work.verdict == "same" or pair.change(THREADS) == 1)
+    if not apart and work.verdict != "same" and _may_be_other_instances(pair):
+        return False
     tuned = any(pair.change(measure) not in (None, 1) for measure in _TUNED)
     if not tuned and not apart:
         # Another grid alone is usually another problem size, unless the kernel strides over the same data.
@@ -139,6 +168,14 @@ def _are_variants(first: Group, second: Group) -> bool:
     if first.name == UNNAMED_KERNEL and not (tuned or versions or _two_files(first, second)):
         return work.verdict == "same" or names_a_setting(first.run.launch.label or "")
     return work.verdict == "same" or within(pair.change(THREADS) or 1, 1.1) or (tuned and not pair.same_code)
+
+
+def _may_be_other_instances(pair: Pair) -> bool:
+    """Whether one launch shape runs other code under a name that ncu printed without its template arguments."""
+    launch = pair.before.launch
+    bare = launch.capture.tool == "ncu" and launch.kernel.isidentifier()
+    same_launch = all(pair.change(measure) in (None, 1) for measure in ("block_size", SHARED_PER_BLOCK))
+    return bare and same_launch and not pair.same_code and pair.has("instructions")
 
 
 def _is_another_job(pair: Pair) -> bool:

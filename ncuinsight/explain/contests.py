@@ -4,19 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ncuinsight.model.contests import Contest, Entrant
-from ncuinsight.model.findings import Evidence
+from ncuinsight.model.findings import Confidence, Evidence
 from ncuinsight.model.quantities import counted, listing, quantity, times
 from ncuinsight.model.results import Answer
 
 _MOST_NAMED = 3
 
 
-def describe_contests(contests: Sequence[Contest]) -> Answer:
+def describe_contests(contests: Sequence[Contest], confidence: Confidence = "confirmed") -> Answer:
     decided = [contest for contest in contests if contest.decided]
+    if not decided and len(contests) == 1:
+        return Answer(f"{_outcome(contests[0])}.", "likely", _next_step(contests), _proof(contests))
     if not decided:
         headline = "No annotation or setting is faster than the next by more than the runs' noise."
         return Answer(headline, "likely", _next_step(contests), _proof(contests))
-    return Answer(_headline(contests, decided), "confirmed", _next_step(contests), _proof(contests))
+    return Answer(_headline(contests, decided), confidence, _next_step(contests), _proof(contests))
 
 
 def _headline(contests: Sequence[Contest], decided: Sequence[Contest]) -> str:

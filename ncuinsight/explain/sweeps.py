@@ -74,7 +74,7 @@ def _label(point: SweepPoint, *, by_file: bool, by_warps: bool) -> str:
     """The two things that best tell a point from the others: "16 warps per SM (b.csv)"."""
     warps = f"{point.warps_per_sm} warps per SM" if by_warps else ""
     first, second = (warps or point.setting, point.kernel.origin) if by_file else (point.setting, warps)
-    if first and second:
+    if first and second and second not in first:
         return f"{first} ({second})"
     return first or second or f"{point.warps_per_sm} warps per SM"
 

@@ -148,7 +148,8 @@ def sweep_name(sweep: Sweep) -> str:
 def point_names(sweep: Sweep) -> list[list[str]]:
     """For each point, what tells it from the others beside its warps: its file and its setting."""
     several_files = len({point.kernel.origin for point in sweep.points}) > 1
-    return [list(filter(None, (point.kernel.origin if several_files else "", point.setting))) for point in sweep.points]
+    names = [(point.kernel.origin if several_files else "", point.setting) for point in sweep.points]
+    return [list(filter(None, ("" if origin in setting else origin, setting))) for origin, setting in names]
 
 
 def standing(sweep: Sweep, point: SweepPoint) -> str:

@@ -77,6 +77,8 @@ _LIBRARIES = {
     "PyTorch": _Evidence(
         namespace=r"c10|at_cuda_detail|sbtopk|mbtopk",
         outermost=r"at|native",
+        scheme=r"(vectorized|unrolled|index)_elementwise_kernel|elementwise_kernel_with_index|multi_tensor_apply_kernel"
+        r"|distribution_elementwise_grid_stride_kernel|CatArrayBatchedCopy\w*",
         function=r"softmax_warp_(forward|backward)|unpack_cudnn",
         signature=r"\(T2 \*, const T1 \*, (const T1 \*, )?int, int, int, const bool \*|\bPhiloxCudaState\b",
     ),

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from ncuinsight.errors import InputError, UnrelatedInput
@@ -10,6 +11,7 @@ from ncuinsight.loaders import limits
 from ncuinsight.loaders.disclosure import show_tags
 from ncuinsight.loaders.formats import (
     console,
+    keyed_rows,
     long_table,
     nsight_python,
     nsys_summary,
@@ -28,12 +30,20 @@ from ncuinsight.loaders.sources.decoding import cleaned
 from ncuinsight.loaders.sources.html_tables import with_plain_tables
 from ncuinsight.loaders.sources.json_logs import without_json
 from ncuinsight.loaders.sources.line_prefixes import name_tags, split_tags
+from ncuinsight.loaders.sources.wrapped_lines import Rejoiner
 from ncuinsight.model.profile import Build, Notice, Profile
 from ncuinsight.model.quantities import listing
 from ncuinsight.model.run_labels import name_versions
 
 # Formats that a header row starts, and formats that a line of text starts. The first to accept it wins.
-TABLE_FORMATS = (nsight_python.start, nsys_summary.start, long_table.start, wide_table.start, transposed_table.start)
+TABLE_FORMATS = (
+    nsight_python.start,
+    nsys_summary.start,
+    long_table.start,
+    wide_table.start,
+    keyed_rows.start,
+    transposed_table.start,
+)
 LINE_FORMATS = (nvprof_text.start, visual_profiler.start, console.start)
 
 # Trying every format on every line of a long log is slow, and nobody types a table so far down one.
@@ -46,8 +56,8 @@ def read_text(lines: Iterable[str], source: str, *, cut: bool = False) -> Profil
     """`cut` says that the text is known to end early, so that an unfinished last line is not to be trusted."""
     streams = {"": Stream(source, _start)}
     build_log = BuildLog(source)
-    unrecognised = 0
-    for tag, line in split_tags(with_plain_tables(cleaned(without_json(lines)))):
+    unrecognised, rejoiner = 0, Rejoiner()
+    for tag, line in rejoiner.rejoin(split_tags(with_plain_tables(cleaned(without_json(lines))))):
         if cut and not line.endswith("\n"):
             break
         if (stream := streams.get(tag)) is None:
@@ -64,7 +74,11 @@ def read_text(lines: Iterable[str], source: str, *, cut: bool = False) -> Profil
             raise UnrelatedInput(source, cause, "keep ncu's output apart from the program's with `--log-file`")
         if not message:
             stream.try_formats(line, native_only=unrecognised > _LINES_TRIED_IN_FULL)
-    return _gather(source, streams, tuple(build_log.builds))
+    profile = _gather(source, streams, tuple(build_log.builds))
+    if rejoiner.unsure:
+        message = f"{source}: its lines were wrapped, and some figures may be lost; attach the output as a file."
+        return replace(profile, warnings=(*profile.warnings, Notice("wrapped", message)))
+    return profile
 
 
 def looks_like_profile(text: str) -> bool:

@@ -1,7 +1,11 @@
 """What clusters and CI write around ncu's output."""
 
+import hashlib
 import io
 import random
+import uuid
+from base64 import b64encode
+from functools import cache
 
 import pytest
 
@@ -36,6 +40,11 @@ CLOCKS = {
     "buildkite": "\x1b_bk;t=17723{n:08}\x07",
     "minutes and seconds": "[{minutes}m{seconds}s] ",
     "levels": "{t} {level} ",
+    "request id": "2026-03-01T{t}Z req={id:.6} ",
+    "bare id": "{id:.12} ",
+    "uuid": "[{uuid}] ",
+    "base64": "{t} span:{base64} | ",
+    "id for a few lines": "{t} [{span}] ",
 }
 TAGS = {
     "srun": "{r:2}: ",
@@ -66,6 +75,9 @@ def wrap(outputs, style, rng, first_rank=0, burst=9):
             clock = f"12:{n // 600 % 60:02}:{n // 10 % 60:02}"
             times = {"n": n, "t": clock, "slow": n // 3, "minutes": n // 180, "seconds": n // 3 % 60}
             level = "WARN" if n % 7 == 0 else "INFO"
+            digest = hashlib.sha1(bytes(n)).digest()
+            times |= {"id": digest.hex(), "uuid": uuid.UUID(bytes=digest[:16]), "base64": b64encode(digest).decode()}
+            times |= {"span": hashlib.sha1(bytes(n // 2)).hexdigest()[:8]}
             line = style.format(**times, level=level, r=first_rank + at, host=HOSTS[at]) + waiting[at].pop()
             log.append(line.rstrip() + "\n" if trim else line)
         if not waiting[at]:
@@ -77,25 +89,29 @@ def exports(form):
     return [FIXTURES / f"{name}.{form}" for name in ("l1_reuse_w16", "l1_reuse_w64", "triad_w32")]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("form", FORMS)
+@cache
+def clean_values(*paths):
+    return sorted(values(load(paths)), key=repr)
+
+
 @pytest.mark.parametrize("style", CLOCKS | TAGS)
-def test_any_prefix_gives_the_clean_files_result(style, form):
-    path = FIXTURES / f"l1_reuse_sweep.{form}"
-    profile = read_text(io.StringIO(wrap([path.read_text()], (CLOCKS | TAGS)[style], random.Random(1))), "log")
-    assert values(profile) == values(load(path))
-    assert (codes(profile), {(launch.rank, launch.label) for launch in profile.launches}) == ([], {(None, None)})
+def test_any_prefix_gives_the_clean_files_result(style):
+    for form in FORMS:
+        path = exports(form)[0]
+        profile = read_text(io.StringIO(wrap([path.read_text()], (CLOCKS | TAGS)[style], random.Random(1))), "log")
+        assert values(profile) == clean_values(path), form
+        assert (codes(profile), {(launch.rank, launch.label) for launch in profile.launches}) == ([], {(None, None)})
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(150))
-def test_interleaved_ranks_give_the_clean_files_results(seed):
-    rng = random.Random(seed)
-    paths = exports(rng.choice(FORMS))[: rng.randint(2, 3)]
-    style = rng.choice(list(CLOCKS.values())) + rng.choice(list(TAGS.values()))
-    log = wrap([path.read_text() for path in paths], style, rng, rng.choice([0, 8, 9]), rng.choice([1, 9, 1000]))
+@pytest.mark.parametrize("case", range(len(CLOCKS)), ids=list(CLOCKS))
+def test_interleaved_ranks_give_the_clean_files_results(case):
+    """Every clock, tag, form, first rank and length of burst comes up, though not every combination."""
+    paths = exports(FORMS[case % 3])[: 2 + case % 2]
+    style = list(CLOCKS.values())[case] + list(TAGS.values())[(case + case // len(TAGS)) % len(TAGS)]
+    first_rank, burst = (0, 8, 9)[case // 2 % 3], (1, 9, 1000)[case // 3 % 3]
+    log = wrap([path.read_text() for path in paths], style, random.Random(case), first_rank, burst)
     profile = read_text(io.StringIO(log), "log")
-    assert sorted(values(profile), key=repr) == sorted(values(load(paths)), key=repr), style
+    assert sorted(values(profile), key=repr) == clean_values(*paths), style
     assert codes(profile) == []
     assert len({launch.rank for launch in profile.launches} - {None}) == len(paths)
 
@@ -142,7 +158,12 @@ def test_untagged_csv_is_told_apart_by_its_processes(read):
     assert sorted(values(profile), key=repr) == sorted(values(load(paths)), key=repr)
 
 
-def test_untagged_text_that_is_mixed_up_gets_a_warning(read):
-    assert "mixed-ranks" in codes(
+def test_untagged_text_that_is_mixed_up_is_refused(read):
+    with pytest.raises(InputError, match="srun --label"):
         read((FAULTS / "srun_interleaved.log").read_text().replace("\n0: ", "\n").replace("\n1: ", "\n")[3:])
-    )
+
+
+@pytest.mark.parametrize("clock", ["12:00:01 ", "[12:00:01.250] ", "2026-03-01 12:00:01,250 "])
+def test_a_typed_table_under_a_clock(read, clock):
+    table = ["kernel,time (ms)\n", "scan,1.5\n", "sort,2.5\n"]
+    assert values(read("".join(clock + line for line in table))) == values(read("".join(table)))

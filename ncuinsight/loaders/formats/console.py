@@ -101,12 +101,16 @@ class Console:
 
     def close(self) -> None:
         self._end_paragraph()
-        if self._processes > 1 and len({bool(builder.kernel) for builder in self._builders}) > 1:
-            cause = "several processes seem to have written at once, so a launch may show another's figures"
+        named = {(each.caption, each.block_number) for each in self._builders if each.kernel}
+        strays = any(not each.kernel and (each.caption, each.block_number) in named for each in self._builders)
+        if self._processes > 1 and strays:
+            cause = "several processes seem to have written at once, so their figures cannot be told apart"
             self._parser.warn(
                 "mixed-ranks", f"{cause}; tag the lines, as `srun --label` does, or use a --log-file each"
             )
-        if not self.native:
+            for builder in self._builders:
+                self._parser.discard(builder)
+        elif not self.native:
             self._drop_chance_matches()
             read_whole_columns(self._builders, list(self._fields))
         elif self._builder and not self._history.rows:

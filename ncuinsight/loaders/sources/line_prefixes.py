@@ -4,10 +4,13 @@ A prefix is a clock, which is thrown away, and a tag, which tells the output of 
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from functools import cache
+from itertools import chain, groupby, pairwise
+
+from ncuinsight.loaders.sources.windows import take_windows
 
 # Text whose place in ncu's line is known. A group's name ends in the number of spaces that ncu puts before it.
 _LANDMARK = re.compile(
@@ -34,17 +37,23 @@ _TOKEN = re.compile(
        | (?P<number>\d+) | (?P<space>\s+) | (?P<text>[^\W\d]+?(?=std(?:out|err))|[^\W\d]+|.)""",
     re.VERBOSE,
 )
+_WORD = r"[^\s\[\]<>(){}|,\"]+"
 _PATTERNS = {
+    "id": _WORD,
     "clock": r" *\d(?:[-+\d/:.,]*\d)?",
     "date": rf"(?:{_MONTHS_AND_DAYS})(?: +\d\d?\b(?!:))?",
     "channel": f"(?:{_CHANNELS}|O|E)",
     "space": r"\s+",
 }
 # Without a line of ncu's to learn from, as around a typed table, only these are known for a prefix.
-_COMMON_PREFIX = re.compile(r"\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? |\[\d+,\d+\]<std(?:out|err)>:|\d{1,4}: |(?:> ?)+")
+_COMMON_PREFIX = re.compile(
+    r"\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? |\[?(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d(?:[.,]\d+)?\]? (?![ ,;|])"
+    r"|\[\d+,\d+\]<std(?:out|err)>:|\d{1,4}: |(?:> ?)+"
+)
+_END_OF_A_WORD = re.compile(r'[\s"]')
 _LONGEST_PREFIX = 300
 _MOST_PREFIXES = 256
-_WINDOW_LINES, _WINDOW_CHARACTERS = 2000, 2**20
+_MOST_LINES_OF_AN_ID = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,17 +79,36 @@ def split_tags(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each line's tag, which is empty where it has none, and the line without its prefix."""
     known: dict[str, _Prefix] = {}
     longest_first: list[_Prefix] = []
-    for window, following in pairwise(chain(_windows(lines), [[]])):
+    for window, following in pairwise(chain(map(_attach_pieces, take_windows(lines, len)), [[]])):
         if _learn(known, window, following):
             longest_first = sorted(known.values(), key=lambda prefix: -prefix.length)
+        # Unless many lines begin so, ">" closes a template's arguments in a line that was wrapped.
+        marks = "0123456789[" + ">" * (sum(line.startswith(">") for line in window) > len(window) / 20)
         for line in window:
             for prefix in longest_first:
                 if parts := prefix.split(line):
                     yield parts
                     break
             else:
-                common = _COMMON_PREFIX.match(line) if line[:1] in "0123456789[>" else None
+                common = _COMMON_PREFIX.match(line) if line[:1] in marks else None
                 yield "", line[common.end() :] if common else line
+
+
+def _attach_pieces(lines: list[str]) -> list[str]:
+    """Where a terminal wrapped a log, its longest lines go on in lines that lack the first word of all the others."""
+    width = max(map(len, lines), default=0)
+    goes_on = [False, *(len(line) == width for line in lines[:-1])]
+    if sum(goes_on) < 2:
+        return lines
+    starts = [re.sub(r"\d+", "0", _END_OF_A_WORD.split(line, 1)[0]) for line in lines]
+    ((usual, count),) = Counter(start for start, cut in zip(starts, goes_on, strict=True) if not cut).most_common(1)
+    pieces = [cut and start != usual for start, cut in zip(starts, goes_on, strict=True)]
+    if len(usual) < 2 or not re.search(r"[0:\]]", usual) or count < 0.8 * goes_on.count(False) or sum(pieces) < 2:
+        return lines
+    joined: list[str] = []
+    for line, is_piece in zip(lines, pieces, strict=True):
+        joined.append(joined.pop().rstrip("\n") + line if is_piece else line)
+    return joined
 
 
 def name_tags(tags: Sequence[str]) -> list[str]:
@@ -92,24 +120,13 @@ def name_tags(tags: Sequence[str]) -> list[str]:
     ]
 
 
-def _windows(lines: Iterable[str]) -> Iterator[list[str]]:
-    window: list[str] = []
-    size = 0
-    for line in lines:
-        window.append(line)
-        size += len(line)
-        if len(window) >= _WINDOW_LINES or size >= _WINDOW_CHARACTERS:
-            yield window
-            window, size = [], 0
-    yield window
-
-
 def _learn(known: dict[str, _Prefix], window: list[str], following: list[str]) -> bool:
     count, tried = len(known), set(known)
+    ids = cache(lambda layout: _find_ids(layout, [*window, *following]))
     for line in window:
         if len(tried) < _MOST_PREFIXES and (text := _text_before_landmark(line)):
-            tokens = [(token.lastgroup or "", token[0]) for token in _TOKEN.finditer(text.strip())]
-            pattern = r"\s*" + "".join(_pattern_of(*token) for token in tokens)
+            tokens = _take_tokens(text.strip(), ids)
+            pattern = ("" if tokens[0][0] == "id" else r"\s*") + "".join(_pattern_of(*token) for token in tokens)
             if tokens[-1][0] == "number":
                 pattern += r"(?=\s|$)"
             if pattern not in tried:
@@ -118,6 +135,32 @@ def _learn(known: dict[str, _Prefix], window: list[str], following: list[str]) -
                 if prefix := _confirm(re.compile(pattern), tokens, gap, [*window, *following]):
                     known[pattern] = prefix
     return len(known) > count
+
+
+def _take_tokens(text: str, find_ids: Callable[[str], Collection[int]]) -> list[tuple[str, str]]:
+    pieces = re.split(f"({_WORD})", text)  # every second one is a word
+    gaps = (re.sub(r"(?:\\\s)+", r"\\s+", re.escape(gap)) for gap in pieces[::2])
+    ids = {2 * word + 1 for word in find_ids(f"({_WORD})".join(gaps))}
+    tokens = []
+    for is_id, run in groupby(enumerate(pieces), key=lambda piece: piece[0] in ids):
+        found = _TOKEN.finditer("".join(piece for _, piece in run))
+        tokens += [("id", "")] if is_id else [(token.lastgroup or "", token[0]) for token in found]
+    return tokens
+
+
+def _find_ids(layout: str, lines: list[str]) -> set[int]:
+    """Find the words of a prefix that change in the midst of results, as a request's id does and a rank's name not."""
+    pattern = re.compile(layout)
+    rows = [(found.groups(), line[found.end() + 1 :]) for line in lines if (found := pattern.match(line))]
+    ids = set()
+    for place in range(pattern.groups):
+        by_value = defaultdict(list)
+        for values, text in rows:
+            by_value[values[place]].append(text)
+        varied = len({re.sub(r"\d+", "0", value) for value in by_value}) > max(2, len(rows) / _MOST_LINES_OF_AN_ID)
+        if varied and 0 < _share_with_a_heading(by_value.values()) <= 0.5:
+            ids.add(place)
+    return ids
 
 
 def _text_before_landmark(line: str) -> str:
@@ -161,12 +204,17 @@ def _counts_time(rows: list[tuple[int, str]]) -> bool:
     for value, text in rows:
         by_value[value].append(text)
     if any(later < earlier for (earlier, _), (later, _) in pairwise(rows)):  # ranks, unless it is a clock's seconds
-        begun = [begins for texts in by_value.values() if (begins := _begins_with_a_heading(texts)) is not None]
-        return 0 < sum(begun) < len(begun) / 2
+        return 0 < _share_with_a_heading(by_value.values()) < 0.5
     firsts = [texts[0] for texts in by_value.values()]
     if len({re.sub(r"[\d\s.,]", "", text) for text in firsts}) == 1 and (0 in by_value or len(rows) > len(firsts)):
         return False
     return any(_INSIDE_RESULTS.match(text) for text in firsts[1:])
+
+
+def _share_with_a_heading(outputs: Iterable[list[str]]) -> float:
+    """Of these sets of lines, the share that begin as results do, and not in their midst."""
+    begun = [begins for texts in outputs if (begins := _begins_with_a_heading(texts)) is not None]
+    return sum(begun) / len(begun) if begun else 0
 
 
 def _begins_with_a_heading(texts: list[str]) -> bool | None:

@@ -1,0 +1,192 @@
+"""Rejoins the lines of ncu and ptxas that a terminal, a mail program or an editor wrapped.
+
+The width is that of the longest line that looks like a result. A line is joined to the next only where its kind shows
+that it is unfinished, so text that was never wrapped passes unchanged.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
+
+from ncuinsight.loaders.sources.windows import take_windows
+
+Tagged = tuple[str, str]  # the tag of a log's line, and its text
+
+_NARROWEST, _WIDEST_TERMINAL = 40, 400
+_FEWEST_CUTS = 3
+_MOST_PIECES_OF_A_HEADING = 200
+_RESULT = re.compile(r'  +\S|ptxas |-----|\|| *Section: |.*","')
+_RULER = re.compile(r" *-----[- ]*$")
+_REST_OF_A_RULER = re.compile(r" ?-[- ]*$")
+_BEGINS_A_LINE = re.compile(r"==[A-Z]+==|```|\[\d+\] \S+@|ptxas |nvlink | *Section: |  +-----")
+_PROSE = re.compile(r"  +(?:Section: |Table Name : |Warning: |Note: |(?:OPT|WRN|INF|ERR)   )| {10}\S")
+_END_OF_A_HEADING = re.compile(r", ?(?:Context ?\d+, ?Stream ?\d+|Device ?\d+, ?CC ?\d+\.\d|Invocations ?\d+)$")
+_END_OF_A_BUILD_LINE = re.compile(r"(?:'sm_\w+'|spill loads|[sg]mem|cmem\[\d+\]|barriers|registers| ms|stack size)$")
+_WORD_BEFORE_A_NUMBER = re.compile(r", (?:Context|Stream|Device|CC|Invocations)$")
+_ROW_OF_NCUS_CSV = re.compile(r'"(?:ID|Process ID|\d*)","')
+_ENDS_IN_A_VALUE = re.compile(r"  [\d.,]+$")
+_NUMBER = re.compile(r" *[\d.,]+$")
+
+
+class Rejoiner:
+    """`unsure` says that figures were rejoined whose pieces may not fit together again."""
+
+    def __init__(self) -> None:
+        self.unsure = False
+        self._width = 0
+        self._between_words = self._prose_is_wrapped = False
+        self._ruler: list[str] = []  # in pieces, while in a table that was wrapped
+        self._above = ""
+
+    def rejoin(self, lines: Iterable[Tagged]) -> Iterator[Tagged]:
+        """Yield the lines as they were printed."""
+        at = 0
+        for window, following in pairwise(chain(take_windows(lines, lambda line: len(line[1])), [[]])):
+            texts = [text for _, text in chain(window, following)]
+            self._measure(texts)
+            while at < len(window):
+                text, pieces = self._join(texts, at) if 0 < self._width <= _WIDEST_TERMINAL else (texts[at], 1)
+                yield window[at][0], text
+                at += pieces
+            at -= len(window)
+
+    def _measure(self, texts: list[str]) -> None:
+        """Find the width, and whether lines were cut at it or between words."""
+        self._width = max((len(text) - 1 for text in texts if _RESULT.match(text)), default=0)
+        if self._width <= _WIDEST_TERMINAL:
+            cuts = [
+                len(text) < self._width
+                for text, following in pairwise(texts)
+                if _RESULT.match(text)
+                and _is_at_the_margin(following)
+                and following[0] not in '"|'
+                and self._was_full(text[:-1], following[:-1])
+            ]
+            prose = [
+                _is_at_the_margin(following)
+                for text, following in pairwise(texts)
+                if _PROSE.match(text) and self._was_full(text[:-1], following[:-1])
+            ]
+            # Else what follows ncu's advice is the program's own output, which must not become part of it.
+            self._prose_is_wrapped = sum(prose) >= max(_FEWEST_CUTS, len(prose) / 2)
+            self._between_words = sum(cuts) > len(cuts) / 3
+
+    def _join(self, texts: list[str], at: int) -> tuple[str, int]:
+        """Give the whole line that starts here, and the number of its pieces."""
+        first = texts[at]
+        if at + 1 == len(texts) or not (
+            self._ruler or _is_at_the_margin(texts[at + 1]) or first.startswith(('"', "|"))
+        ):
+            self._above = first
+            return first, 1
+        rest = (texts[place].rstrip("\n") for place in range(at + 1, len(texts)))
+        first = first.rstrip("\n")
+        if _RULER.match(first):
+            pieces = self._take_ruler(first, rest)
+        elif self._ruler and first.strip() and not _BEGINS_A_LINE.match(first):
+            pieces = self._take_row(first, rest)
+        else:
+            self.unsure |= bool(self._ruler)  # a wrapped table breaks off
+            self._ruler = []
+            pieces = self._take_heading(texts, at) or self._take_other(first, rest)
+        self._above = self._glue(pieces)
+        if len(pieces) > 1:
+            trimmed = first.startswith('"') and min(map(len, pieces[:-1])) < self._width - 1
+            of_figures = bool(self._ruler) or first.startswith(('"', "ptxas"))
+            self.unsure |= self._width < _NARROWEST or trimmed or (self._between_words and of_figures)
+        return self._above + "\n" * texts[at + len(pieces) - 1].endswith("\n"), len(pieces)
+
+    def _take_ruler(self, first: str, rest: Iterator[str]) -> list[str]:
+        pieces = [first]
+        for piece in rest:
+            if not (_REST_OF_A_RULER.match(piece) and piece != first and self._was_full(pieces[-1], piece)):
+                break
+            pieces.append(piece)
+        below_rows = bool(self._ruler) and not self._above.lstrip().startswith("Metric Name")
+        closes = below_rows or first.lstrip().startswith("----- ")  # the line between two pieces of advice
+        self._ruler = pieces if len(pieces) > 1 and not closes else []
+        return pieces
+
+    def _take_row(self, first: str, rest: Iterator[str]) -> list[str]:
+        """Values are right-aligned, so a row has as many pieces as its ruler, unless it was wrapped between words."""
+        begins_a_row = re.compile(rf"{' ' * (len(self._ruler[0]) - len(self._ruler[0].lstrip()))}[A-Za-z#]").match
+        pieces = [first]
+        for piece in rest:
+            has_value = _ENDS_IN_A_VALUE.search(f"  {pieces[-1]}") is not None
+            enough = len(pieces) >= len(self._ruler)
+            if _BEGINS_A_LINE.match(piece) or _RULER.match(piece) or (enough and has_value):
+                break
+            if begins_a_row(piece) and (enough or has_value):
+                break
+            pieces.append(piece)
+        return pieces
+
+    def _take_heading(self, texts: list[str], at: int) -> list[str]:
+        """The pieces of the line that names a launch; empty if none starts here."""
+        pieces = [texts[at].rstrip("\n")]
+        if not (re.match(r"  \S", pieces[0]) or re.match(r"(?:void )?[\w:]+[<(]", pieces[0])):
+            return []
+        for text in texts[at + 1 : at + _MOST_PIECES_OF_A_HEADING]:
+            piece = text.rstrip("\n")
+            ended = _END_OF_A_HEADING.search(self._glue(pieces[-3:]).rstrip())
+            if not _is_at_the_margin(piece) or not self._was_full(pieces[-1], piece):
+                break
+            if ended and not re.match(r",|\d| ?Inv", piece):
+                break
+            pieces.append(piece)
+        return pieces if _END_OF_A_HEADING.search(self._glue(pieces[-3:]).rstrip()) else []
+
+    def _take_other(self, first: str, rest: Iterator[str]) -> list[str]:
+        pieces, whole = [first], first
+        if _PROSE.match(first) and not self._prose_is_wrapped:
+            return pieces
+        for piece in rest:
+            at_a_space = self._between_words or first.startswith('"')
+            full = self._was_full(pieces[-1], piece) if at_a_space else len(pieces[-1]) >= self._width - 1
+            if not full or len(piece) > self._width or _BEGINS_A_LINE.match(piece):
+                break
+            if not _is_unfinished(whole, piece):
+                break
+            whole += piece
+            pieces.append(piece)
+        return pieces
+
+    def _was_full(self, piece: str, following: str) -> bool:
+        """Whether the next word would not have fitted."""
+        return len(piece) + 1 + len(following.lstrip().partition(" ")[0]) >= self._width
+
+    def _glue(self, pieces: list[str]) -> str:
+        """Put back the spaces that were trimmed off the end of each piece."""
+        parts = []
+        for piece, following in pairwise(pieces):
+            seam = piece.rpartition(" ")[2] + following.partition(" ")[0]
+            in_a_word = not self._between_words or len(seam) > self._width
+            before_a_number = re.match(r"[\d(]", following) and _WORD_BEFORE_A_NUMBER.search(piece[-20:])
+            unit_then_value = self._ruler and piece[-1:].isalpha() and _NUMBER.match(following)
+            if len(piece) >= self._width and in_a_word and not (unit_then_value or before_a_number):
+                parts.append(piece)
+            else:
+                parts.append(piece.rstrip() + ("  " if self._ruler else " "))
+        return "".join([*parts, pieces[-1]])
+
+
+def _is_at_the_margin(text: str) -> bool:
+    return not text.startswith("  ") and bool(text.strip()) and not _BEGINS_A_LINE.match(text)
+
+
+def _is_unfinished(line: str, following: str) -> bool:
+    if _ROW_OF_NCUS_CSV.match(line):
+        if line.count('"') % 2:
+            return not re.match(r'"\d+","\d+","', following)
+        # A row of the details page ends in a comma, and the next names the same process.
+        same_process = following.split('","', 3)[1:2] == line.split('","', 3)[1:2] != [""]
+        return following.startswith(",") or (line.endswith(",") and following.startswith('"') and not same_process)
+    if line.startswith("|"):
+        return "|" in following and (not following.startswith("|") or not line.rstrip().endswith("|"))
+    if not _is_at_the_margin(following):
+        return False
+    if line.startswith("ptxas ") or " bytes stack frame" in line:
+        return following.startswith(",") or not _END_OF_A_BUILD_LINE.search(line)
+    if _PROSE.match(line):
+        return following[0] in " 0123456789" or not line.rstrip().endswith(".")
+    return _NUMBER.match(following) is not None and _ENDS_IN_A_VALUE.search(line) is not None

@@ -15,6 +15,7 @@ from ncuinsight.explain.contests import describe_contests
 from ncuinsight.model.contests import Contest, Entrant
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import function_name
+from ncuinsight.model.profile import NSIGHT_PYTHON
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
 
@@ -72,8 +73,11 @@ def rival_matches(groups: Sequence[Group]) -> list[tuple[Group, Group]]:
     return matches
 
 
-def with_contests(results: Results, kernels: Mapping[Group, KernelResult]) -> Results:
-    """The results with the benchmark's ranking, which gives the answer unless a single sweep says it all."""
+def with_contests(results: Results, kernels: Mapping[Group, KernelResult], *, inferred: bool) -> Results:
+    """The results with the benchmark's ranking, which gives the answer unless a single sweep says it all.
+
+    `inferred` says that only their launches show several calls to solve one problem.
+    """
     contests = tuple(_contest(problem, timings, kernels) for problem, timings in _timings(list(kernels)).items())
     if not contests:
         return results
@@ -81,7 +85,7 @@ def with_contests(results: Results, kernels: Mapping[Group, KernelResult]) -> Re
     one_annotation = len({entrant.annotation for contest in contests for entrant in contest.entrants}) == 1
     if one_annotation and len(contests) == len(results.sweeps) == 1:
         return replace(results, focus="sweep", answer=results.sweeps[0].answer, quoted=results.sweeps[0].explained)
-    answer = describe_contests(contests)
+    answer = describe_contests(contests, "likely" if inferred else "confirmed")
     if one_annotation and results.sweeps:
         return replace(results, focus="sweep", answer=answer)
     return replace(results, focus="comparison", answer=answer)
@@ -113,8 +117,15 @@ def _timings(groups: Sequence[Group]) -> dict[str, list[_Timing]]:
     return {
         problem: sorted(timings.values(), key=lambda timing: timing.duration_ns)
         for problem, timings in problems.items()
-        if len(timings) > 1
+        if len(timings) > 1 and not _hides_problems(list(timings.values()))
     }
+
+
+def _hides_problems(timings: Sequence[_Timing]) -> bool:
+    """One config of a CSV at two times is two problems that print alike, as large arrays do."""
+    launches = [timing.groups[0].run.launch for timing in timings]
+    configs = {(launch.source, launch.trial.annotation, launch.trial.settings) for launch in launches if launch.trial}
+    return launches[0].capture.tool == NSIGHT_PYTHON and len(configs) < len(launches)
 
 
 def _rival(timings: Sequence[_Timing]) -> _Timing:

@@ -38,10 +38,10 @@ def triage(side: Side, top: int) -> Results:
     rivals = rival_matches(groups) if benchmark else []
     tuned = [_match_in(variants) for variants in sets]
     matches = rivals + tuned
-    known = [variants for variants in sets if benchmark or not is_guess(variants)]
+    known = [variants for variants in sets if not is_guess(variants)]
     kernels, samples = judge_kernels([side], choose_detailed(matches, groups, top), known)
     comparisons = dict(zip(matches, judge_matches(matches, kernels, samples, top), strict=True))
-    comparisons |= {match: _as_guess(comparisons[match]) for match in tuned if not benchmark and is_guess(match)}
+    comparisons |= {match: _as_guess(comparisons[match]) for match in tuned if is_guess(match)}
     sweeps = tuple(sweep_of(points, kernels, comparisons[telling_pair(points)]) for points in swept)
     notices = [*notices_on_pairing(_named_apart(tuned), (), by_user=False), *notices_on_order(tuned)]
     results = gather_results([side], kernels, notices)
@@ -49,7 +49,7 @@ def triage(side: Side, top: int) -> Results:
     if len(groups) == 1:
         return replace(results, focus="kernel", answer=results.kernels[0].answer)
     if benchmark:
-        return with_contests(results, kernels)
+        return with_contests(results, kernels, inferred=len(known) < len(sets))
     if not sets or sum(map(total_time, sets)) < _LEAST_VARIANT_SHARE * total_time(groups):
         return replace(results, warnings=(*results.warnings, *warn_of_added_runs(groups)))
     if swept and swept[0][0] in sets[0]:

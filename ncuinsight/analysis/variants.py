@@ -51,6 +51,8 @@ def variant_sets(groups: Sequence[Group]) -> list[list[Group]]:
 def is_guess(variants: Sequence[Group]) -> bool:
     """Whether it is only inferred that these do one job: neither one kernel's name nor the input's labels say so."""
     first, *others = variants
+    if trial := first.run.launch.trial:
+        return trial.settings is None  # a benchmark's report came without its configs
     label = first.run.launch.label or UNLABELLED
     named = first.name != UNNAMED_KERNEL or label.startswith(UNLABELLED) or names_a_setting(label)
     return not all(are_versions(first, other) or (named and _one_name(first, other)) for other in others)

@@ -11,7 +11,7 @@ from ncuinsight.model.results import Answer
 _MOST_NAMED = 3
 
 
-def describe_contests(contests: Sequence[Contest], confidence: Confidence = "confirmed") -> Answer:
+def describe_contests(contests: Sequence[Contest], confidence: Confidence) -> Answer:
     decided = [contest for contest in contests if contest.decided]
     if not decided and len(contests) == 1:
         return Answer(f"{_outcome(contests[0])}.", "likely", _next_step(contests), _proof(contests))

@@ -34,7 +34,10 @@ def ranking(contests: Sequence[Contest], rows: int) -> Iterator[Block]:
         for contest, entrant in shown
     ]
     if table:
-        yield Table(("Problem", "Annotation", "Settings", "Duration", "Standing"), table, numeric=(3,))
+        headings = ("Problem", "Run", "Settings", "Duration", "Standing")
+        kept = [at for at in range(len(headings)) if any(row[at] != labels.MISSING for row in table)]
+        cells = [tuple(row[at] for at in kept) for row in table]
+        yield Table(tuple(headings[at] for at in kept), cells, numeric=(len(kept) - 2,))
         yield from more(everyone, len(shown), "timing")
 
 

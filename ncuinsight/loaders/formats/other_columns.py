@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ncuinsight.loaders.disclosure import show_captions
-from ncuinsight.loaders.formats.user_tables import apply_label, is_problem_size, is_remark
+from ncuinsight.loaders.formats.user_tables import apply_label, are_kernel_names, is_problem_size, is_remark
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field, words
 from ncuinsight.loaders.values.headings import Column, Identity
@@ -17,6 +17,8 @@ _MOST_WORDS_IN_A_LABEL = 3
 _MOST_TYPED = 200  # with more columns, the table is ncu's raw page, reworked
 _VERSIONS = re.compile(r"\b(?:variant|version|build|config|configuration|impl|implementation|branch|commit|approach)\b")
 _JOBS = frozenset({"op", "operator", "operation", "layer", "module"})
+_STAGES = frozenset({"", "stage", "step", "phase", "pass", "part", "routine", "region"})
+_SHARES = re.compile(r"(?:total|sum)(?: time)?(?: [mun]?s)?|share(?: %)?|% (?:of )?(?:total|time|step)|time %")
 _PRIVATE = re.compile(r"\b(?:host|hostname|node|machine|server|pod|ip|user|path|dir|cwd|command|cmd|argv|env|token)\b")
 _NAME = re.compile(r"(?:\w+/(?=[^/.]+$))?(?:[^/\\@$=~]|= ?\d{1,9}\b|= ?(?i:true|false|on|off)\b| / )*")
 _COUNTER = re.compile(r"|#|n[or]|index|idx|unnamed \d+|run|trial|iter|iteration|rep|repeat|sample")
@@ -50,6 +52,12 @@ def read_other_columns(header: Sequence[str], columns: Sequence[Column], rows: S
         numeric = all(map(_is_figure, cells))
         if not cells or (numeric and _COUNTER.fullmatch(words(heading))):
             continue
+        if words(heading) == "count" and _is_breakdown(headings):
+            for row in rows:
+                row.builder.identify(Identity.INVOCATIONS, row.cells[at])
+            continue
+        if numeric and _SHARES.fullmatch(words(heading)) and "duration_ns" in rows[0].builder.metrics:
+            continue
         # A setting stands to the left of what was measured.
         leads = at < min(fields, default=0)
         if is_remark(heading) or columns[at]:
@@ -77,10 +85,10 @@ def _label_rows(headings: Sequence[str], labels: dict[int, str], rows: Sequence[
     ranks = [
         at for at in telling if words(headings[at]) == "rank" and any(row.cells[at].strip() == "0" for row in rows)
     ]
-    jobs = [at for at in telling if words(headings[at]) in _JOBS]
+    jobs = [at for at in telling if _names_kernels(headings, at, [row.cells[at].strip() for row in rows])]
     # Where each version comes several times, the other columns say which case a row measures.
     by_case = versions and len({tuple(row.cells[at].strip() for at in versions) for row in rows}) < len(rows)
-    shown = {at: _show_cells(headings[at], [row.cells[at].strip() for row in rows]) for at in telling}
+    shown = {at: show_cells(headings[at], [row.cells[at].strip() for row in rows]) for at in telling}
     for builder, side, cells_of_row in rows:
         texts = {at: labels[at] + shown[at][cells_of_row[at].strip()] for at in telling}
         for at in ranks:
@@ -96,7 +104,21 @@ def _label_rows(headings: Sequence[str], labels: dict[int, str], rows: Sequence[
             row.builder.side_by_side = True
 
 
-def _show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:
+def _is_breakdown(headings: Sequence[str]) -> bool:
+    """Totals and shares are given for the parts of a run, and not for versions of one kernel."""
+    return any(_SHARES.fullmatch(words(heading)) for heading in headings)
+
+
+def _names_kernels(headings: Sequence[str], at: int, cells: Sequence[str]) -> bool:
+    heading = words(headings[at])
+    if heading in _JOBS:
+        return True
+    if _names_versions(heading) or not are_kernel_names(cells):
+        return False
+    return _is_breakdown(headings) or (heading in _STAGES and (bool(heading) or all("_" in cell for cell in cells)))
+
+
+def show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:
     """A name that someone gave a run is shown as it is. A column of hosts, paths or commands is treated as captions."""
     if _PRIVATE.search(words(heading)) or not all(_NAME.fullmatch(cell) and " --" not in cell for cell in cells):
         return show_captions(dict.fromkeys(cells), ())

@@ -3,16 +3,26 @@
 from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.rows import ALIGNED, delimiters_of, split_row
 from ncuinsight.loaders.formats.user_tables import is_header
+from ncuinsight.loaders.values.fields import Field
+from ncuinsight.loaders.values.headings import column_of
 from ncuinsight.loaders.values.locale_numbers import split_number
 from ncuinsight.model.quantities import listing
+from ncuinsight.sanitise import quoted
 
 HEADINGS_THAT_WORK = "`kernel`, `time (ms)`, `occupancy (%)` and `registers`"
 _MOST_NAMED = 8
 _LONGEST_LINE = 2000
 
 
+def quote_heading(text: str) -> str:
+    """A heading that we know is shown whole, and so is a metric's name, which often differs only at its end."""
+    if "__" in text:
+        return quote_excerpt(text, 120)
+    return quoted(text, 60) if isinstance(column_of(text), Field) else quote_excerpt(text, 60)
+
+
 def quote_all(texts: list[str]) -> str:
-    shown = [quote_excerpt(text) for text in texts[:_MOST_NAMED]]
+    shown = [quote_heading(text) for text in texts[:_MOST_NAMED]]
     return listing(shown + [f"{len(texts) - _MOST_NAMED} more"] * (len(texts) > _MOST_NAMED))
 
 

@@ -9,22 +9,38 @@ from ncuinsight.loaders.formats.console import Console
 from ncuinsight.loaders.formats.profiler_log import ProfilerLog
 from ncuinsight.loaders.formats.reader import Contents, Reader
 from ncuinsight.loaders.formats.rows import is_ruler
-from ncuinsight.loaders.formats.stray_tables import HEADINGS_THAT_WORK, quote_all
+from ncuinsight.loaders.formats.stray_tables import HEADINGS_THAT_WORK, quote_all, quote_heading
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field
-from ncuinsight.loaders.values.headings import column_of
+from ncuinsight.loaders.values.headings import Identity, column_of
 from ncuinsight.model.profile import Capture
 from ncuinsight.model.run_labels import is_bare_label
 
 Start = Callable[[str, Contents], Reader | None]
 
 _FEW_METRICS = 30
+_MOST_SHOWN = 8
 _NATIVE_WORDS = re.compile("Metric Name|Kernel |Section: |Context|Invocations|Calls|Duration|@")
 
 
 def _key_under(heading: str) -> str | None:
     column = column_of(heading)
     return column.key if isinstance(column, Field) else None
+
+
+def _refuse_table(source: str, header: list[str]) -> InputError:
+    """Say what the table gives, and show it with the columns that it lacks."""
+    known = [heading for heading in header if column_of(heading)]
+    cause = f"this is a table of {quote_all(header)}"
+    if not known:
+        remedy = f"use headings such as {HEADINGS_THAT_WORK}"
+        return UnrelatedInput(source, f"{cause}, with no heading that speaks of a kernel", remedy)
+    columns = list(map(column_of, known))
+    name = [] if Identity.KERNEL in columns else ["kernel"]
+    time = [] if "duration_ns" in map(_key_under, known) else ["time (ms)"]
+    shown = " | ".join([*name, *(quote_heading(heading).strip('"') for heading in header[:_MOST_SHOWN]), *time])
+    cause += f"; we read {quote_all(known)}, which is too little to judge a kernel by"
+    return UnrelatedInput(source, cause, f"give it a row for each launch, under the headings `| {shown} |`")
 
 
 class Stream:
@@ -150,8 +166,7 @@ class Stream:
         if self._amid_profiler_output():
             return InputError(contents.source, "the profiler's output ends before its first launch", EXPORT_AGAIN)
         if headers := contents.stray_tables.headers:
-            cause = f"this is a table of {quote_all(headers[0])}, with too few headings that speak of a kernel"
-            return UnrelatedInput(contents.source, cause, f"use headings such as {HEADINGS_THAT_WORK}")
+            return _refuse_table(contents.source, headers[0])
         return refusal
 
     def _amid_profiler_output(self) -> bool:

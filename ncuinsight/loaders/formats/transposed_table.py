@@ -9,6 +9,7 @@ from ncuinsight.loaders.formats.rows import ALIGNED, ARROW, has_open_quote, is_r
 from ncuinsight.loaders.formats.user_tables import (
     METRIC_HEADINGS,
     apply_label,
+    are_kernel_names,
     describes_launches,
     is_header,
     is_remark,
@@ -95,6 +96,14 @@ def _is_launch(title: str, earlier: list[str]) -> bool:
     if is_remark(title):
         return side_of(title) is not None and not re.search(r"(?i)\bvs\b|/|speedup|ratio|diff|delta|[Δ∆%]", title)
     return not _NOT_A_LAUNCH.fullmatch(words(title))
+
+
+def _name_kernels(titles: list[str]) -> bool:
+    """Whether columns are headed by one kernel's name, or by those of kernels with not even a word in common."""
+    if not titles or not all("_" in title and title.isidentifier() for title in titles):
+        return False
+    shared = set.intersection(*(set(words(title).split()) - {"kernel"} for title in titles))
+    return len(titles) == 1 or (are_kernel_names(titles) and not shared)
 
 
 class TransposedTable:
@@ -200,6 +209,10 @@ class TransposedTable:
 
     def _label_columns(self) -> None:
         titles = {at: self._titles[at - 1] for at, builder in self._builders.items() if builder.metrics}
+        if _name_kernels(list(titles.values())):
+            for at, title in titles.items():
+                self._builders[at].identify(Identity.LOOSE_NAME, title)
+            return
         for at, title in titles.items() if len(titles) > 1 else ():
             apply_label(self._builders[at], f"column {at}" if title == _UNTITLED else title)
             self._builders[at].side_by_side = len(titles) == 2 and not may_be_sizes(list(titles.values()))

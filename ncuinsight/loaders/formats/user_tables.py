@@ -1,7 +1,9 @@
 """The habits of people who type a table: before and after in one row, shares as fractions, loose headings."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ncuinsight.gpu.products import compute_capability_of
 from ncuinsight.loaders.formats.rows import ends_of
@@ -9,7 +11,15 @@ from ncuinsight.loaders.launch_builder import LARGEST_BLOCK, LaunchBuilder
 from ncuinsight.loaders.values.fields import Field, words
 from ncuinsight.loaders.values.headings import Column, Identity, column_of
 from ncuinsight.loaders.values.locale_numbers import split_number
-from ncuinsight.model.run_labels import names_a_run, order_runs, side_of, without_repeat_number, without_run_words
+from ncuinsight.model.names.versions import job_named_by, normalise_version
+from ncuinsight.model.run_labels import (
+    names_a_run,
+    names_a_setting,
+    order_runs,
+    side_of,
+    without_repeat_number,
+    without_run_words,
+)
 
 METRIC_HEADINGS = frozenset({"metric", "metricname"})
 OCCUPANCIES = ("achieved_occupancy_pct", "theoretical_occupancy_pct")
@@ -23,11 +33,14 @@ _REMARKS = re.compile(
     r"|saved|savings?)\b"
 )
 _SUMMARY = re.compile(
-    r"Sum|Mean|(?i:(?:totals?|overall|average)(?: \D*)?|geo ?mean"
+    r"Sum|Mean|(?i:(?:totals?|overall|average)(?: \D*)?|geo ?mean|(?:sum|mean) \D+|(?:sub|\D+ )total"
+    r"|(?:whole|entire|full) (?:step|run|frame|pipeline|program|iteration)|all(?: kernels)?|end.to.end|e2e"
     r"|speed-?up|improvement|ratio|difference|delta|[δ∆] ?%?)"
 )
 _PROBLEM_SIZE = re.compile(r"[mnk]|(?:(?:problem|input|matrix|array|batch) )?(?:size|shape)(?: n)?|elements|batch")
 _LONGEST_HEADING = 200
+_SAME_OCCUPANCY = 1.1
+_RESOURCES = (OCCUPANCIES[1], "registers_per_thread", "static_shared_bytes", "dynamic_shared_bytes", "grid_size")
 
 
 def describes_launches(columns: Sequence[Column], headings: Sequence[str]) -> bool:
@@ -53,6 +66,13 @@ def is_header(cells: Sequence[str]) -> bool:
 def is_summary(name: str) -> bool:
     """A row that sums or compares the others."""
     return _SUMMARY.fullmatch(name.strip(" *")) is not None
+
+
+def are_kernel_names(names: Sequence[str]) -> bool:
+    """Whether labels are identifiers of different jobs, and neither versions nor settings of one."""
+    if not all(name.isidentifier() for name in names) or any(map(names_a_setting, names)):
+        return False
+    return order_runs(list(map(normalise_version, names))) is None and len(set(map(job_named_by, names))) > 1
 
 
 def is_problem_size(heading: str) -> bool:
@@ -99,6 +119,9 @@ def _side_and_rest(heading: str) -> tuple[str, str]:
             rest = (heading[: word.start()] + heading[word.end() :]).strip(" _-")
             if names_a_run(word[0]) and column_of(rest):
                 return word[0].strip("()").casefold(), rest
+        side = heading.partition("(")[0].strip()
+        if names_a_run(side) and not without_run_words(side):  # as in "Old (one pass)"
+            return side.casefold(), "time"
     return "", heading
 
 
@@ -119,6 +142,42 @@ def read_whole_columns(builders: list[LaunchBuilder], columns: Sequence[Column])
     if all(not builder.block and 0 < builder.metrics.get("threads", 0) <= LARGEST_BLOCK for builder in builders):
         for builder in builders:
             builder.block = int(builder.metrics["threads"]), 1, 1
+
+
+def tell_occupancies_apart(columns: Sequence[Column]) -> list[Column]:
+    """A bare "occupancy" is the achieved one, unless another column says that it is."""
+    fields = [column for column in columns if isinstance(column, Field) and column.key in OCCUPANCIES]
+    bare = [field for field in fields if words(field.title) in {"occ", "occupancy"}]
+    if len(bare) != 1 or [field.key for field in fields] != [OCCUPANCIES[0]] * 2:
+        return list(columns)
+    return [bare[0]._replace(key=OCCUPANCIES[1]) if column is bare[0] else column for column in columns]
+
+
+def find_totals(builders: Sequence[LaunchBuilder]) -> list[LaunchBuilder]:
+    """Find a last row that is named in words, below kernels whose times add up to its own."""
+    totals = []
+    for label in {builder.label for builder in builders}:
+        rows = [builder for builder in builders if builder.label == label and "duration_ns" in builder.metrics]
+        named = [row.kernel[:1].islower() and row.kernel.isascii() and " " not in row.kernel for row in rows]
+        if len(rows) > 2 and all(named[:-1]) and not named[-1]:
+            *parts, whole = (row.metrics["duration_ns"] for row in rows)
+            if abs(sum(parts) - whole) <= sum(row.duration_step_ns for row in rows) / 2:
+                totals.append(rows[-1])
+    return totals
+
+
+def label_by_occupancy(builders: Sequence[LaunchBuilder]) -> None:
+    """Rows of one kernel that differ in nothing but occupancy and time are its configurations, and no repeats."""
+    alike = defaultdict(list)
+    for builder in builders:
+        if builder.metrics.get(OCCUPANCIES[0]) and not builder.label:
+            shape = builder.block, builder.grid, *map(builder.metrics.get, _RESOURCES)
+            alike[builder.kernel, builder.caption, builder.problem_size, shape].append(builder)
+    for rows in alike.values():
+        shares = sorted(row.metrics[OCCUPANCIES[0]] for row in rows)
+        if len(rows) > 1 and all(high > _SAME_OCCUPANCY * low for low, high in pairwise(shares)):
+            for row in rows:
+                row.label = f"{row.metrics[OCCUPANCIES[0]]:g}% occupancy"
 
 
 def _read_fractions(builders: list[LaunchBuilder], columns: Sequence[Column]) -> None:

@@ -19,13 +19,16 @@ from ncuinsight.loaders.formats.user_tables import (
     METRIC_HEADINGS,
     OCCUPANCIES,
     describes_launches,
+    find_totals,
     is_header,
     is_problem_size,
     is_remark,
     is_summary,
+    label_by_occupancy,
     launches_in,
     read_whole_columns,
     split_sides,
+    tell_occupancies_apart,
 )
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field, squeezed
@@ -113,6 +116,7 @@ class WideTable:
 
     def _set_columns(self, units: list[str]) -> None:
         self._columns = [column_of(heading, unit) for heading, unit in zip(self._header, units, strict=False)]
+        self._columns = tell_occupancies_apart(self._columns)
         if self._tool != "ncu":
             self._columns = [_legacy_column(column) for column in self._columns]
         placed = list(enumerate(self._columns))
@@ -170,6 +174,9 @@ class WideTable:
                 rows = [Row(builder, *row) for builder, row in zip(self._builders, self._rows, strict=True)]
                 if unused := read_other_columns(self._header, self._columns, rows):
                     self._parser.warn_unused("unused-column", unused)
+                for total in find_totals(self._builders):
+                    self._parser.discard(total)
+                label_by_occupancy(self._builders)
             timed_by = [squeezed(field.title) for _, field in self._fields if field.key == "duration_ns"]
             if timed_by == ["time"] and any(builder.invocations > 1 for builder in self._builders):
                 message = 'the time could be that of all calls or of each; read as each. Head it "time per call"'

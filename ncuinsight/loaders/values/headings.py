@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from ncuinsight.loaders.values.fields import Field, field_of, find_field, squeezed, words
-from ncuinsight.loaders.values.units import is_blank_unit, parse_unit
+from ncuinsight.loaders.values.units import Unit, is_blank_unit, parse_unit
 from ncuinsight.model.catalogue import CATALOGUE
 
 
@@ -44,26 +44,25 @@ _IDENTITIES = {
     Identity.BLOCK: "block size, block, block dim, block dims, block shape, threads per block, threads block, tpb",
     Identity.GRID: "grid size, grid, grid dim, grid dims, grid shape, kernel grid, blocks per grid, num blocks,"
     " number of blocks",
-    Identity.INVOCATIONS: "invocations, calls",
+    Identity.INVOCATIONS: "invocations, calls, launches, instances, num calls, call count, launch count",
     Identity.MANGLED: "mangled name",
     Identity.LOOSE_NAME: "name",
     Identity.FUNCTION: "function, function name",
-    Identity.KERNEL: "kernel, kernel name, demangled name",
+    Identity.KERNEL: "kernel, kernels, kernel name, demangled name, gpu kernel, cuda kernel, kernel function",
     Identity.FULL_NAME: "original demangled name",
 }
 _PLAIN_WORDS = {
-    "achieved_occupancy_pct": "occupancy, occ, achieved, achieved occupancy, achieved occ, occupancy achieved,"
+    "achieved_occupancy_pct": "occupancy, occ, ach, achieved, achieved occupancy, achieved occ, occupancy achieved,"
     " measured occupancy",
-    "theoretical_occupancy_pct": "theoretical, theoretical occupancy, theoretical occ, theo occ, theo occupancy,"
+    "theoretical_occupancy_pct": "theo, theoretical, theoretical occupancy, theoretical occ, theo occ, theo occupancy,"
     " occupancy theoretical",
-    "registers_per_thread": "registers, regs, reg, reg per thread, registers thread, regs thread, regs per thread,"
-    " register count, registers per thread, num regs",
+    "registers_per_thread": "registers, regs, reg, reg per thread, reg thread, registers thread, regs thread,"
+    " regs per thread, register count, registers per thread, num regs",
     "static_shared_bytes": "shared, smem, shmem, shared mem, shared memory, shared memory per block, smem per block,"
     " static shared, static smem, static shared memory, ssmem, shared memory block, smem block",
     "dynamic_shared_bytes": "dynamic shared, dynamic smem, dynamic shared memory, dsmem",
-    "memory_throughput_pct": "mem throughput, memory sol, mem sol",
-    "compute_throughput_pct": "compute %, sm throughput, compute sol, sm sol, compute sm, sm utilization",
-    "dram_throughput_pct": "dram, dram utilization, dram sol",
+    "compute_throughput_pct": "compute sm, sm compute",
+    "dram_throughput_pct": "dram",
     "dram_bytes_per_second": "dram bw, dram rate",
     "dram_read_bytes": "dram read, dram bytes read",
     "dram_write_bytes": "dram write, dram bytes write, dram bytes written",
@@ -71,7 +70,6 @@ _PLAIN_WORDS = {
     "warps_per_scheduler": "warps scheduler, active warps scheduler",
     "eligible_warps": "eligible warps scheduler",
     "threads": "threads",
-    "l1_throughput_pct": "l1 tex throughput",
     "l1_hit_rate_pct": "l1 hit, l1 hits, l1 cache hit rate, l1 tex hit",
     "l2_hit_rate_pct": "l2 hit, l2 hits, l2 cache hit rate",
     "sm_count": "sms, sm count",
@@ -84,8 +82,22 @@ _BY_IDENTITY = {squeezed(name): role for role, names in _IDENTITIES.items() for 
 _BY_PLAIN_WORDS = {squeezed(name): key for key in CATALOGUE for name in (key, CATALOGUE[key].title)}
 _BY_PLAIN_WORDS |= {squeezed(name): key for key, names in _PLAIN_WORDS.items() for name in names.split(",")}
 _PLAIN_RANK = 9
-_BY_WORD_WITH_PERCENT = {"sm": "compute_throughput_pct", "compute": "compute_throughput_pct"}
-_BY_WORD_WITH_PERCENT |= {"memory": "memory_throughput_pct", "mem": "memory_throughput_pct"}
+# How busy a unit is: its name, with "%" or any of these words.
+_BUSY_WORDS = {"throughput", "utilization", "utilisation", "util", "usage", "sol", "pipe", "pipeline", "%"}
+_BY_UNIT = {
+    frozenset(name.split()): key
+    for key, names in {
+        "compute_throughput_pct": "sm, compute, compute sm",
+        "memory_throughput_pct": "memory, mem",
+        "dram_throughput_pct": "dram, hbm, dram bandwidth, dram bw",
+        "l1_throughput_pct": "l1, l1 tex, l1 cache",
+        "l2_throughput_pct": "l2, l2 cache",
+        "pipe_fp64_pct": "fp64",
+        "pipe_fp32_pct": "fp32, fma",
+        "pipe_tensor_pct": "tensor, tensor core, tensor cores",
+    }.items()
+    for name in names.split(",")
+}
 # A duration's heading is made of these words alone. Of several, the one that says most about what was timed wins.
 _TIME_WORDS = {"duration", "time", "runtime", "elapsed", "latency"}
 _OF_ONE_KERNEL = {"kernel", "gpu", "ncu", "each", "avg", "average", "mean", "median", "duration"}
@@ -151,7 +163,12 @@ def _readings(heading: str, unit_text: str) -> Iterator[tuple[str, str]]:
 def _plain_field(name: str, unit_text: str) -> Field | None:
     if "__" in name:
         return None
-    key = _BY_PLAIN_WORDS.get(squeezed(name)) or (unit_text == "%" and _BY_WORD_WITH_PERCENT.get(squeezed(name)))
+    said = frozenset(words(name).split())
+    key = _BY_PLAIN_WORDS.get(squeezed(name))
+    if unit_text == "%" or said & _BUSY_WORDS:
+        key = _BY_UNIT.get(said - _BUSY_WORDS) or key
+    if key == "dram_throughput_pct" and (parse_unit(unit_text) or Unit("")).base == "byte/s":
+        key = "dram_bytes_per_second"
     if key:
         return field_of(key, name, unit_text, _PLAIN_RANK)
     return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ncuinsight.loaders.captions import Captions
+from ncuinsight.loaders.disclosure import quote_excerpt
 from ncuinsight.loaders.formats.stray_tables import HEADINGS_THAT_WORK, quote_all
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field, base_unit, find_field
@@ -152,7 +153,7 @@ class ValueParser:
         grouped = number.mark != ("," if self.delimiter == ";" else ".")
         self.warn(
             "ambiguous-number",
-            f"{quoted(text)} under {quoted(field.title)} is ambiguous: it could be {number.value:g} or"
+            f"{quote_excerpt(text)} under {quoted(field.title)} is ambiguous: it could be {number.value:g} or"
             f" {number.value * 1000:g}, and nothing in the file tells which; read as"
             f" {number.value * (1000 if grouped else 1):g}. Write it without grouping, or with four decimals",
             field.key,
@@ -227,7 +228,7 @@ class ValueParser:
             self._warn_unreadable(field, text)
 
     def _warn_unreadable(self, field: Field, text: str) -> None:
-        message = f"{quoted(text, 40)} under {quoted(field.title)} is not a number, and is left out"
+        message = f"{quote_excerpt(text, 40)} under {quoted(field.title)} is not a number, and is left out"
         self.warn("unreadable-value", message, field.key)
 
 

@@ -185,6 +185,12 @@ METRICS = (
         "Shared-memory bank conflicts",
         "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum",
     ),
+    metric(
+        "shared_ldmatrix_bank_conflicts",
+        "",
+        "Bank conflicts in ldmatrix",
+        *(f"{unit}__sass_l1tex_data_bank_conflicts_pipe_lsu_mem_shared_op_ldsm.sum" for unit in ("sm", "smsp")),
+    ),
     *(
         entry
         for access, op in (("load", "ld"), ("store", "st"))

@@ -17,9 +17,10 @@ from ncuinsight.analysis.variants import are_versions, is_guess, variant_sets
 from ncuinsight.model.findings import Finding
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.names.versions import job_named_by
+from ncuinsight.model.opportunities import CodeChange
 from ncuinsight.model.profile import UNNAMED_KERNEL, Launch, Profile
 from ncuinsight.model.report import Results
-from ncuinsight.model.results import Answer, CodeChange, Comparison
+from ncuinsight.model.results import Answer, Comparison
 
 _Claim = TypeVar("_Claim", Answer, Finding, CodeChange)
 _LEAST_VARIANT_SHARE = 0.6  # variants that take this share of the kernel time are what the input is about

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from ncuinsight.analysis.repeats import Group
+from ncuinsight.analysis.ranks import may_be_ranks
+from ncuinsight.analysis.repeats import Group, configuration_key
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import family_key, function_name
 from ncuinsight.model.names.versions import job_named_by, normalise_version
@@ -212,6 +213,9 @@ def _two_labels(first: Group, second: Group) -> bool:
 
 def _two_ranks(first: Group, second: Group) -> bool:
     """Ranks share a job out; none is a later version of another."""
+    launches = first.run.launch, second.run.launch
+    if may_be_ranks(first.sources | second.sources) and len(set(map(configuration_key, launches))) == 1:
+        return True
     ranks = [{launch.rank for launch in group.launches} for group in (first, second)]
     return None not in ranks[0] | ranks[1] and ranks[0].isdisjoint(ranks[1])
 

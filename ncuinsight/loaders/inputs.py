@@ -230,9 +230,11 @@ def _warnings(results: Sequence[Profile | InputError]) -> Iterator[Notice]:
         if isinstance(result, Profile):
             yield from result.warnings
         elif unrelated <= _MOST_UNRELATED_NAMED or not isinstance(result, UnrelatedInput):
-            yield Notice("unreadable", str(result))
+            yield Notice("unreadable", str(result), stray=isinstance(result, UnrelatedInput))
     if unrelated > _MOST_UNRELATED_NAMED:
-        yield Notice("unreadable", f"{unrelated - _MOST_UNRELATED_NAMED} more files are not profiler output.")
+        yield Notice(
+            "unreadable", f"{unrelated - _MOST_UNRELATED_NAMED} more files are not profiler output.", stray=True
+        )
 
 
 def _best_refusal(errors: list[InputError]) -> InputError:

@@ -76,8 +76,8 @@ def read_text(lines: Iterable[str], source: str, *, cut: bool = False) -> Profil
             stream.try_formats(line, native_only=unrecognised > _LINES_TRIED_IN_FULL)
     profile = _gather(source, streams, tuple(build_log.builds))
     if rejoiner.unsure:
-        message = f"{source}: its lines were wrapped, and some figures may be lost; attach the output as a file."
-        return replace(profile, warnings=(*profile.warnings, Notice("wrapped", message)))
+        text = f"{source}: its lines were wrapped, and some figures may be lost; attach the output as a file."
+        return replace(profile, warnings=(*profile.warnings, Notice("wrapped", text)))
     return profile
 
 

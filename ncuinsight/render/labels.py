@@ -84,8 +84,8 @@ def subject(results: Results) -> str:
     if application := results.leading_total:
         return f"{counted(len(application.contributions), 'kernel')}, before and after"
     if results.contests:
-        names = dict.fromkeys(entrant.annotation for entrant in results.contests[0].entrants)
-        return ", ".join(names) if len(names) <= 4 else counted(len(names), "version")
+        runs = dict.fromkeys(entrant.annotation for entrant in results.contests[0].entrants)
+        return ", ".join(runs) if len(runs) <= 4 else counted(len(runs), "version")
     if results.focus == "comparison" and results.comparisons:
         pairs = results.comparisons
         return pair_name(pairs[0]) if len(pairs) == 1 else counted(len(pairs), "comparison")

@@ -94,3 +94,13 @@ def test_versions_without_occupancy_are_ranked_by_time(tmp_path):
     results = analyze(tmp_path / "t.csv").results
     ranked = [entrant.annotation for entrant in results.contests[0].entrants]
     assert (ranked, results.answer.confidence) == (["gemm_tiled", "gemm_vectorized", "gemm_naive"], "likely")
+
+
+def test_files_that_differ_only_in_a_number_may_be_ranks(tmp_path):
+    text = (FIXTURES / "triad_w32.basic.csv").read_text()
+    (tmp_path / "report_0.csv").write_text(text)
+    (tmp_path / "report_1.csv").write_text(
+        re.sub(r'("Duration","us",)"[\d.]+"', r'\1"410.00"', text).replace("514896", "817000")
+    )
+    results = analyze(tmp_path).results
+    assert (len(results.kernels), results.comparisons) == (2, ())

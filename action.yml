@@ -15,8 +15,11 @@ inputs:
     description: With "false", the page shows no source text or instructions.
     default: "true"
   retention-days:
-    description: How long the page is kept. 0 is the repository's own setting.
-    default: "0"
+    description: How long each run's page is kept, even after its profiles are deleted. 0 is the repository's own setting.
+    default: "3"
+  signed-in-downloads:
+    description: With "true", a private repository's attachments are fetched with the token, which should reach no other.
+    default: "false"
 
 outputs:
   outcome:
@@ -56,6 +59,7 @@ runs:
         NCUINSIGHT_TOKEN: ${{ inputs.token }}
         TICKET_URL: ${{ inputs.url }}
         SHOW_SOURCE: ${{ inputs.source }}
+        SIGNED_IN: ${{ inputs.signed-in-downloads }}
         OWN_COMMENT: ${{ github.event.action != 'deleted' && startsWith(github.event.comment.body, '### ncuinsight') }}
       run: |
         # With a user's or an app's token, each new link in our comment would start another run.
@@ -64,6 +68,7 @@ runs:
         page="$(mktemp -d "$RUNNER_TEMP/ncuinsight-XXXXXX")/ncuinsight-report.html"
         options=(--tracker github --output "$page")
         if [[ "$SHOW_SOURCE" == false ]]; then options+=(--no-source); fi
+        if [[ "$SIGNED_IN" == true ]]; then options+=(--signed-in-downloads); fi
         status=0
         "$RUNNER_TEMP/ncuinsight-venv/bin/ncuinsight" ticket "${options[@]}" -- "$TICKET_URL" &>/dev/null || status=$?
 
@@ -99,6 +104,7 @@ runs:
         NCUINSIGHT_TOKEN: ${{ inputs.token }}
         TICKET_URL: ${{ inputs.url }}
         PAGE_URL: ${{ steps.keep.outputs.artifact-url }}
+        SIGNED_IN: ${{ inputs.signed-in-downloads }}
         OWN_COMMENT: ${{ github.event.action != 'deleted' && startsWith(github.event.comment.body, '### ncuinsight') }}
       run: |
         if [[ "$OWN_COMMENT" == true ]]; then
@@ -107,6 +113,7 @@ runs:
         fi
         options=(--tracker github --post)
         if [[ -n "$PAGE_URL" ]]; then options+=(--page-url "$PAGE_URL"); fi
+        if [[ "$SIGNED_IN" == true ]]; then options+=(--signed-in-downloads); fi
 
         # Warnings quote file names, which the runner must not take for workflow commands.
         resume="$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"

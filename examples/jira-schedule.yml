@@ -1,5 +1,5 @@
 # Serves a Jira project from a GitHub Actions schedule; cron or any other scheduler can run the last line as well.
-# Its log names tickets and files, so save it under .github/workflows/ of a private repository, and set:
+# Its log names the site and its tickets, so save it under .github/workflows/ of a private repository, and set:
 #   secret JIRA_TOKEN            EMAIL:API_TOKEN on Jira Cloud, a personal access token on Data Center
 #   variable JIRA_PROJECT_URL    such as https://SITE.atlassian.net/browse/KEY
 #   variable NCUINSIGHT_SOURCE   where pip finds ncuinsight, such as git+https://HOST/OWNER/ncuinsight.git

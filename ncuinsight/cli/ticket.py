@@ -51,6 +51,12 @@ def _checked_number(_context: click.Context, _option: click.Parameter, value: fl
 @click.option("--page-url", metavar="URL", callback=_checked_link, help="Link to the page there, and do not attach it.")
 @click.option("--no-source", is_flag=True, help="Leave source text and instructions out of the page.")
 @click.option(
+    "--signed-in-downloads",
+    is_flag=True,
+    help="In a private GitHub repository, fetch attachments with the token. Use one that reaches no other repository.",
+)
+@click.option("--allow-http", is_flag=True, help="Send the token over plain http:// to another machine.")
+@click.option(
     "--max-size",
     metavar="MB",
     type=click.FloatRange(min=0, max=1e6, min_open=True),
@@ -74,6 +80,8 @@ def command(
     files: tuple[str, ...],
     page_url: str | None,
     no_source: bool,
+    signed_in_downloads: bool,
+    allow_http: bool,
     max_size: float,
     timeout: float,
 ) -> None:
@@ -85,20 +93,24 @@ def command(
     import httpx
 
     from ncuinsight.tickets.service import TicketService
-    from ncuinsight.tickets.trackers.address import locate
+    from ncuinsight.tickets.trackers.address import is_plain_loopback, locate
     from ncuinsight.tickets.trackers.replies import MEGABYTE
 
     if label is not None and (files or page_url):
         raise click.UsageError("-o and --page-url are for one ticket, so they cannot go with --label.")
     keep = partial(_save, Delivery((), files, None, private=False, no_source=no_source)) if files else None
     token = os.environ.get("NCUINSIGHT_TOKEN", "").strip() or None
-    with httpx.Client(timeout=timeout) as client:
-        tracker, key = locate(url, kind, client, token)
+    # A proxy would carry the token off this machine, in the clear.
+    with httpx.Client(timeout=timeout, trust_env=not is_plain_loopback(url)) as client:
+        tracker, key = locate(url, kind, client, token, allow_http=allow_http)
+        tracker.signed_in_downloads = signed_in_downloads
         if bool(key) == bool(label):
             raise click.UsageError(f"Give a ticket's address, like {tracker.example}, or a project's with --label.")
         if post and not token:
             raise TrackerError(f"--post needs a token in NCUINSIGHT_TOKEN, with {tracker.write_needs}.")
-        service = TicketService(tracker, int(max_size * MEGABYTE), _warn, keep, page_url, source_text=not no_source)
+        service = TicketService(
+            tracker, int(max_size * MEGABYTE), _warn, keep, page_url, not no_source, unattended=not key
+        )
         if post:
             serve = partial(_post, service, tracker.account())
         else:

@@ -1,7 +1,7 @@
 """What a ticket comment says, whatever its markup, and how it is kept within a tracker's limit."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ncuinsight.model.quantities import counted
@@ -11,8 +11,9 @@ from ncuinsight.render import contests, facts, labels, observations, opportuniti
 from ncuinsight.render.document import Block, Bullets, Code, Command, Folded, Heading, Paragraph, Strong, Table
 from ncuinsight.sanitise import clip
 
-_TITLE = Heading(["ncuinsight"], level=1)
+TITLE = Heading(["ncuinsight"], level=1)
 _LONGEST_NOTE = 600
+_FEW_PAIRS = 5  # of more, the unchanged ones are only counted
 _NAMES = ("Files", "Host", "Command line")
 
 
@@ -27,9 +28,16 @@ class _Room:
 _ROOMS = (_Room(20, 3), _Room(10, 1), _Room(5, 0), _Room(2, 0))
 
 
-def fit_comment(results: Results, write: Callable[[Iterable[Block]], str], *, private: bool, limit: int) -> str:
+def fit_comment(
+    results: Results,
+    write: Callable[[Iterable[Block]], str],
+    *,
+    private: bool,
+    limit: int,
+    opening: Sequence[Block] = (),
+) -> str:
     """The fullest version that `write` makes into at most `limit` characters. Markup is never cut through."""
-    texts = map(write, _versions(results, private, limit))
+    texts = (write([TITLE, *opening, *blocks]) for blocks in _versions(results, private, limit))
     return next((text for text in texts if len(text) <= limit), "")
 
 
@@ -42,11 +50,10 @@ def _versions(results: Results, private: bool, limit: int) -> Iterator[Iterable[
         warned = f" and {counted(len(results.warnings), 'warning')}"
     while (length := length // 2) > 1:
         brief = Answer(clip(answer.headline, length), answer.confidence, clip(answer.next_step, length))
-        yield [_TITLE, *sections.answer(brief), Paragraph([f"The HTML report has the detail{warned}."])]
+        yield [*sections.answer(brief), Paragraph([f"The HTML report has the detail{warned}."])]
 
 
 def _comment(results: Results, room: _Room, private: bool) -> Iterator[Block]:
-    yield _TITLE
     yield from sections.answer(results.answer)
     if results.warnings:
         yield sections.warnings(results.warnings[: room.rows], _LONGEST_NOTE)
@@ -74,7 +81,10 @@ def _comparisons(results: Results, room: _Room) -> Iterator[Block]:
         yield from _comparison(lone, results)
     elif pairs:
         yield Heading(["Comparisons"])
-        yield from sections.comparison_table(pairs, room.rows)
+        changed = [pair for pair in pairs if pair.outcome != "unchanged"]
+        listed = changed if changed and len(pairs) > _FEW_PAIRS else pairs
+        yield from sections.comparison_table(listed, room.rows)
+        yield from sections.more(pairs, len(listed), "unchanged comparison")
         explained = [pair for pair in pairs if pair.detailed and (pair.causes or pair.changes)]
         for pair in explained[: room.others + (results.focus == "comparison")]:
             yield from _comparison(pair, results)

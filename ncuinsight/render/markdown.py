@@ -8,6 +8,7 @@ from ncuinsight import defaults
 from ncuinsight.model.report import Results
 from ncuinsight.render.comment import fit_comment
 from ncuinsight.render.document import Block, Bullets, Code, Command, Folded, Heading, Line, Paragraph, Strong, Table
+from ncuinsight.render.labels import MISSING
 from ncuinsight.sanitise import printable
 
 _LETTER = r"(?:[A-Za-z0-9]|[^\x00-\x7f])"
@@ -15,6 +16,7 @@ _PROSE = re.compile(rf"""[("']*(?:[+-](?=\d))?{_LETTER}+(?:(?:[-/']|(?<=\d)[.,](
 _REFERENCE = re.compile(r"[0-9a-fA-F]{7}|(?:[A-Z][A-Z0-9]+|[Gg][Hh])-\d|www\.")  # a commit, a ticket key, a site
 _WORD = re.compile(r"\w[\w.]*\([^\s()]+(?:, [^\s()]+)+\)\S*|\S+")  # a call with its arguments is one
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_PHONE_CHARACTERS, _CELL_PADDING = 39, 4
 
 
 def to_markdown(results: Results, *, private: bool = False, limit: int = defaults.COMMENT_CHARACTERS) -> str:
@@ -71,6 +73,10 @@ def _block(block: Block) -> str:
             return _line(line)
         case Bullets(lines):
             return "\n".join(f"- {_line(line)}" for line in lines)
+        case Table(header, rows) if not _fits_a_phone(block):
+            # Another marker than that of bullets keeps the list apart from one that follows.
+            items = "".join(f"\n* {_line(_list_cells(block, row))}" for row in rows)
+            return f"{_line([f'{header[0]}:' if header[0] else ''])}\n{items}"
         case Table(header, rows, numeric):
             rule = "|" + "|".join(" ---: " if place in numeric else " --- " for place in range(len(header))) + "|"
             return "\n".join([_row(header), rule, *map(_row, rows)])
@@ -78,6 +84,23 @@ def _block(block: Block) -> str:
             return f"{_fence(text, 3)}sh\n{printable(text)}\n{_fence(text, 3)}"
         case Folded(title, blocks):
             return f"<details><summary>{title}</summary>\n\n{write(blocks)}\n</details>"
+
+
+def _fits_a_phone(table: Table) -> bool:
+    """A tracker breaks a cell's text only between words, and cuts off a table that is still too wide."""
+    columns = zip(table.header, *table.rows, strict=True)
+    widths = (max(map(len, re.split(r"\s|-(?=[a-z])", " ".join(column)))) for column in columns)
+    return sum(width + _CELL_PADDING for width in widths) <= _PHONE_CHARACTERS
+
+
+def _list_cells(table: Table, row: Sequence[str]) -> Line:
+    """A row as a line of text, which wraps at any width. Its first figure is stressed."""
+    pieces = [row[0]]
+    for place, cell in enumerate(row[1:], 1):
+        if cell not in ("", MISSING):
+            title = f"{table.header[place]}:" if table.header[place] else ""
+            pieces += ["·", title, Strong(cell) if place in table.numeric[:1] and not isinstance(cell, Code) else cell]
+    return pieces if row[0] else pieces[2:]
 
 
 def _line(line: Line) -> str:

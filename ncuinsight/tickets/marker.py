@@ -4,11 +4,14 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from ncuinsight.tickets.intake.post_parser import prose
 from ncuinsight.tickets.trackers.tracker import Markup
 
 UNSETTLED = "0"
+FILE_DIGITS = 8  # of the 12 in `read`; the rest stand for the code and options that made the answer
 
 # Jira has no hidden text that survives Cloud's editor, so the marker shows there, in grey.
 _FORMS = {"markdown": "<!-- {} -->", "jira": "{{color:#97a0af}}{}{{color}}"}
@@ -39,6 +42,14 @@ def marker_in(text: str, markup: Markup) -> Marker | None:
     if match["version"] == "1" and len(fields) == 2:
         return Marker(*fields)
     return Marker()
+
+
+@cache
+def digest_edition(source_text: bool) -> str:
+    """Changes with any upgrade, even one from a branch whose version number stays, and with --no-source."""
+    files = sorted(path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".json"))
+    code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    return digest([code, source_text])[FILE_DIGITS:]
 
 
 def digest(facts: object) -> str:

@@ -42,13 +42,13 @@ class Review:
     def fault(self) -> str:
         """Says so if the tracker or this machine kept back what looks like a profile."""
         if count := sum(bool(problem.failed_at) and problem.worth_telling for problem in self.problems):
-            return f"{counted(count, 'profile')} could not be downloaded or read; the warnings say why."
+            return f"{counted(count, 'profile')} could not be downloaded or read; the comment says why."
         return ""
 
 
 def review(collection: Collection) -> Review:
     files = sort_into_runs(collection.documents)
-    sections, unlike, problems = [], [], list(collection.problems)
+    sections, unlike, problems = [], [], _drop_mended(collection)
     for pairing in pairings(files.runs):
         try:
             results = compare(_paths(pairing.before), _paths(pairing.after)).results
@@ -67,6 +67,16 @@ def review(collection: Collection) -> Review:
     return Review(files, sections, unlike, list(dict.fromkeys(problems)), collection)
 
 
+def _drop_mended(collection: Collection) -> list[Problem]:
+    """Leaves out the faults of files that were uploaded again, and then read."""
+    read = {document.source.name: document.upload for document in collection.documents if not document.pasted}
+    return [
+        problem
+        for problem in collection.problems
+        if problem.upload < 0 or read.get(collection.uploads[problem.upload].name, -1) <= problem.upload
+    ]
+
+
 def _paths(*runs: Version) -> list[Path]:
     return list(dict.fromkeys(document.path for run in runs for document in (*run.profiles, *run.logs)))
 
@@ -74,5 +84,5 @@ def _paths(*runs: Version) -> list[Path]:
 def _problem(error: InputError) -> Problem:
     """Raises for a fault of the machine: these files have been read once, and any answer without them is wrong."""
     if isinstance(error, MachineFault):
-        raise TrackerError(str(error)) from None
+        raise TrackerError(f"a profile could not be read: {error.cause}; {error.remedy}.") from None
     return Problem(Path(error.source).name, error.cause, error.remedy)

@@ -8,8 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from ncuinsight.errors import TrackerError
+from ncuinsight.model.quantities import counted
 from ncuinsight.tickets.intake.collect import collect
 from ncuinsight.tickets.intake.uploads import Offer, find_uploads
+from ncuinsight.tickets.marker import digest_edition
 from ncuinsight.tickets.publish.comment import compose, page_elsewhere
 from ncuinsight.tickets.publish.posting import Publisher
 from ncuinsight.tickets.review import Review, review
@@ -37,11 +39,12 @@ class TicketService:
     keep: Callable[[Review], None] | None = None
     page_url: str | None = None
     source_text: bool = True
+    unattended: bool = False  # so that its log may have more readers than a ticket
 
     def draft(self, key: str) -> tuple[Review, str | None]:
         """The review, and the comment if the ticket would get one. Writes nothing to the tracker."""
         _, offer = self._read(key, self.warn)
-        reviewed = self._review(offer)
+        reviewed = self._review(key, offer, discreet=False)
         page_line = ""
         if self.page_url and reviewed.sections:
             page_line = page_elsewhere(self.page_url, self.tracker.markup)
@@ -55,7 +58,9 @@ class TicketService:
 
         def get_review(offer: Offer) -> Review:
             if offer.digest() not in reviews:
-                reviews[offer.digest()] = self._review(offer)
+                reviews[offer.digest()] = self._review(
+                    key, offer, discreet=self.unattended or bool(thread.no_page_because)
+                )
             return reviews[offer.digest()]
 
         for _ in range(MOST_READINGS):
@@ -72,14 +77,17 @@ class TicketService:
         offer = find_uploads(thread, self.tracker.markup)
         for warning in thread.warnings:
             warn(warning)
-        if offer.restricted:
-            warn(f"{key}: {offer.restricted} of its uploads left out, as not all of the ticket's readers may see them.")
+        if offer.withheld:
+            warn(f"{key}: {offer.withheld} of its uploads left out, as not all of its readers are known to see them.")
         return thread, offer
 
-    def _review(self, offer: Offer) -> Review:
+    def _review(self, key: str, offer: Offer, *, discreet: bool) -> Review:
+        edition = digest_edition(self.source_text)
         with TemporaryDirectory(prefix="ncuinsight-") as folder:
-            reviewed = review(collect(self.tracker, offer, Path(folder), self.largest_bytes))
-        for problem in reviewed.problems:
+            reviewed = review(collect(self.tracker, offer, Path(folder), self.largest_bytes, edition))
+        if discreet and reviewed.problems:
+            self.warn(f"{key}: {counted(len(reviewed.problems), 'file')} not read; a run without --post says why.")
+        for problem in () if discreet else reviewed.problems:
             self.warn(f"{problem.name}: {problem.cause}; {problem.remedy}.")
         if self.keep:
             self.keep(reviewed)

@@ -49,7 +49,9 @@ def test_escaped_text_reads_the_same_and_does_nothing(text):
 def test_text_cannot_change_the_structure_around_it(text):
     def structure(word):
         line = [Strong(word), word, Code(word)]
-        blocks = [Heading(line), Paragraph(line), Bullets([line]), Table("ab", [(word, Code(word))]), Command(word)]
+        short = word.strip()[:12]  # a table that is too wide for a phone is written as a list
+        tables = [Table("ab", [(short, Code(short))]), Table(("a", "b" * 50), [(word, Code(word))])]
+        blocks = [Heading(line), Paragraph(line), Bullets([line]), *tables, Command(word)]
         written = markdown.write(blocks)
         assert_inert(written)
         return [token.type for token in PARSER.parse(written)]

@@ -20,6 +20,7 @@ class FakeJiraCloud(FakeTracker):
     downloads = r"/attachment/(content|\d+)/"
     uploads = "/attachments$"
     project_type = "software"
+    customers_fields = ("summary", "description")
 
     @property
     def project_url(self):
@@ -39,6 +40,7 @@ class FakeJiraCloud(FakeTracker):
         self.comment_routes(f"{issue}/comment", rf"{issue}/comment/(\d+)", "PUT", self._comment)
         self.api("POST", f"{issue}/attachments", self._upload)
         self.api("DELETE", r"/rest/api/2/attachment/(\d+)", lambda _, id_: self.files.pop(int(id_)) and Response(204))
+        self.api("GET", r"/rest/servicedeskapi/request/GPU-\d+", self._request)
         self.add_edition_routes()
 
     def add_edition_routes(self):
@@ -73,6 +75,9 @@ class FakeJiraCloud(FakeTracker):
         fields["project"] = {"key": "GPU", "projectTypeKey": self.project_type}
         asked = {name: fields[name] for name in request.query["fields"].split(",")}
         return Response(200, {"key": f"GPU-{number}", "fields": asked})
+
+    def _request(self, _request):
+        return Response(200, {"requestFieldValues": [{"fieldId": name} for name in self.customers_fields]})
 
     def _comments(self, request, number):
         comments = [{"properties": [], **self._comment(entry)} for entry in self.tickets[int(number)].comments]

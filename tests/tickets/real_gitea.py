@@ -1,5 +1,6 @@
 """A real Gitea on loopback, with its default attachment types unless told otherwise."""
 
+import io
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -190,13 +192,18 @@ class RealGitea:
 
     def pages(self, ticket):
         assets = [asset for comment in self._our_comments(ticket) for asset in comment["assets"]]
-        return {asset["name"]: self.call("GET", asset["browser_download_url"]).content for asset in assets}
+        return {asset["name"]: self._unpack(asset["browser_download_url"]) for asset in assets}
 
     def linked_page(self, ticket):
         """The content that the link in our one comment leads to."""
         (text,) = self.comments_by(ticket, self.account)
         (path,) = re.findall(r"\]\((/attachments/.*?)\)", text)
-        return self.call("GET", self.site + path).content
+        return self._unpack(self.site + path)
+
+    def _unpack(self, url):
+        with zipfile.ZipFile(io.BytesIO(self.call("GET", url).content)) as archive:
+            (page,) = archive.namelist()
+            return archive.read(page)
 
     def count_pages(self, ticket):
         return sum(len(comment["assets"]) for comment in self._our_comments(ticket))

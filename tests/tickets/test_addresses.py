@@ -11,6 +11,7 @@ import pytest
 from ncuinsight.errors import InputError, TrackerError
 from ncuinsight.tickets.trackers import jira as jira_adapter
 from ncuinsight.tickets.trackers.address import locate
+from tests.tickets.fake_github import FakeGitHub
 from tests.tickets.fake_jira import FakeJiraCloud
 from tests.tickets.loopback import Loopback, Response
 from tests.tickets.support import PAIR, on, our_comment, outcome_in, post, run, sides_in
@@ -31,7 +32,7 @@ def located(address, kind=None, answer=lambda _: httpx.Response(404), token="tok
         ("https://acme.ghe.com/o/r/issues/7", "https://api.acme.ghe.com", "o/r", "7"),
         ("https://git.example/o/r/pull/7", "https://git.example/api/v3", "o/r", "7"),
         ("https://codeberg.org/o/r/issues/7/", "https://codeberg.org/api/v1", "o/r", "7"),
-        ("http://git.example:3000/a/b/o/r/pulls/7", "http://git.example:3000/a/b/api/v1", "o/r", "7"),
+        ("https://git.example:3000/a/b/o/r/pulls/7", "https://git.example:3000/a/b/api/v1", "o/r", "7"),
         (
             "https://gitlab.com/g/s/p/-/work_items/7",
             "https://gitlab.com/api/v4/projects/g%2Fs%2Fp",
@@ -149,6 +150,7 @@ def test_on_github_com_the_token_stays_with_github(tmp_path):
 
     seen = []
     tracker, key = located("https://github.com/o/r/issues/7", answer=answer)
+    tracker.signed_in_downloads = True
     tracker.download(tracker.read(key).attachments[0], tmp_path / "a.csv", 100)
     assert (tmp_path / "a.csv").read_bytes() == b"data"
     assert seen[1:] == [
@@ -158,6 +160,30 @@ def test_on_github_com_the_token_stays_with_github(tmp_path):
         ("github.com", True),
         ("objects.githubusercontent.com", False),
     ]
+
+
+@pytest.mark.parametrize(
+    ("host", "token", "options", "is_sent"),
+    [
+        ("git.example", "made-up", [], False),
+        ("127.0.0.1.example", "made-up", [], False),
+        ("git.example", "made-up", ["--allow-http"], True),
+        ("git.example", "", [], True),
+        ("localhost:3000", "made-up", [], True),
+        ("[::1]", "made-up", [], True),
+    ],
+)
+def test_a_token_goes_over_plain_http_only_to_this_machine_or_by_a_flag(monkeypatch, host, token, options, is_sent):
+    sent = []
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lambda _, one: sent.append(one) or httpx.Response(404))
+    run(FakeGitHub, f"http://{host}/o/r/pull/7", *options, token=token, status=3 if is_sent else 2)
+    assert bool(sent) == is_sent
+
+
+def test_no_proxy_carries_the_token_of_a_tracker_on_this_machine(github, elsewhere, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", elsewhere.origin)
+    assert post(github, github.open_ticket()) == "no profile"
+    assert elsewhere.requests == []
 
 
 def test_a_download_never_drops_to_plain_http(tmp_path):

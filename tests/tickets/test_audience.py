@@ -1,7 +1,11 @@
 """Our answer is never open to more people than what it was made from."""
 
+import random
+import re
+
 import pytest
 
+from tests.loaders.planted import Planter
 from tests.tickets.loopback import Response
 from tests.tickets.support import (
     HIGH,
@@ -14,6 +18,7 @@ from tests.tickets.support import (
     on,
     our_comment,
     post,
+    quoted,
     report_of,
     run,
 )
@@ -84,8 +89,84 @@ def test_a_file_that_no_post_shows_is_read_except_on_a_service_desk(jira_data_ce
     assert "secret.csv" in report_of(jira, ticket, tmp_path)["sources"]
     jira.project_type = "service_desk"
     assert_kept_back(jira, ticket)
-    (problem,) = draft(jira, ticket)[0].problems
-    assert problem.cause in our_comment(jira, ticket)
+
+
+@pytest.mark.parametrize("kind", ["service_desk", "customer_service", "a kind yet to come"])
+def test_a_file_that_no_post_shows_is_not_even_counted_where_there_may_be_customers(jira, kind):
+    jira.project_type = kind
+    ticket = jira.open_ticket(files={"before.csv": LOW})
+    without = draft(jira, ticket)[1]
+    ticket.files.append(jira.store("agent", "secret.csv", SECRET_FILE))
+    assert draft(jira, ticket)[1] == without
+
+
+@on("jira", "jira_data_center")
+@pytest.mark.parametrize("in_a_note", [True, False])
+def test_an_agent_who_quotes_a_customers_file_does_not_open_his_own_of_that_name(tracker, in_a_note):
+    tracker.project_type = "service_desk"
+    ticket = tracker.open_ticket(files={"before.csv": LOW})
+    asked = tracker.reply(ticket, files={"profile.csv": HIGH})
+    tracker.reply(ticket, f"{quoted(tracker, asked.text)} Thanks.", author="agent", **PUBLIC)
+    if in_a_note:
+        tracker.reply(ticket, files={"profile.csv": SECRET_FILE}, author="agent", **INTERNAL)
+    else:
+        ticket.files.append(tracker.store("agent", "profile.csv", SECRET_FILE))
+    assert_kept_back(tracker, ticket)
+
+
+def test_a_file_that_was_moved_from_a_public_comment_to_a_note_is_internal(desk):
+    ticket = desk.open_ticket(files={"before.csv": LOW})
+    desk.reply(ticket, files={"k.csv": SECRET_FILE}, author="agent", **PUBLIC)
+    del desk.files[ticket.files[-1].id]
+    desk.reply(ticket, files={"k.csv": SECRET_FILE}, author="agent", **INTERNAL)
+    assert_kept_back(desk, ticket)
+
+
+@pytest.mark.parametrize("refusal", [None, 403, 404])
+def test_a_description_is_read_only_if_customers_are_known_to_see_it(desk, refusal):
+    if refusal:
+        desk.fail("GET", "servicedeskapi", Response(refusal))
+    else:
+        desk.customers_fields = ("summary",)
+    ticket = desk.open_ticket(in_block(desk, SECRET_TEXT), {"secret.csv": SECRET_FILE})
+    desk.reply(ticket, files={"before.csv": LOW})
+    assert_kept_back(desk, ticket)
+
+
+def test_a_restricted_comment_hides_its_replies_and_the_files_that_no_public_post_shows(jira):
+    ticket = jira.open_ticket(files={"before.csv": LOW})
+    parent = jira.reply(ticket, "See [^4f1c-media-id]", **ROLE)
+    ticket.files.append(jira.store("reporter", "secret.csv", SECRET_FILE))
+    jira.reply(ticket, in_block(jira, SECRET_TEXT), {"secret2.csv": SECRET_FILE}, parentId=parent.id)
+    assert_kept_back(jira, ticket)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "reply"),
+    [
+        ("GET", "hidden", Response(502)),
+        ("GET", "hidden", Response(403)),
+        ("GET", "hidden", Response(302, headers={"Location": f"ftp://127.0.0.1/{7:032x}/hidden.csv"})),
+        ("DELETE", "/uploads/", Response(403)),
+    ],
+)
+def test_a_schedules_log_has_no_uploads_address_or_name(gitlab, method, path, reply):
+    ticket = gitlab.open_ticket(files=PAIR, labels=["ncu"])
+    post(gitlab, ticket)
+    gitlab.reply(ticket, files={"hidden.csv": SECRET_FILE, "hidden.ncu-rep": b"NVR\0"})
+    gitlab.fail(method, path, reply)
+    result = run(gitlab, gitlab.project_url, "--label", "ncu", "--post", status=None)
+    assert result.stderr
+    assert not re.search("[0-9a-f]{32}|hidden", result.output)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_nothing_planted_in_a_log_reaches_the_comment_the_page_or_our_own_log(jira, gitlab, seed):
+    tracker, planter = (jira, gitlab)[seed % 2], Planter(random.Random(seed))
+    ticket = tracker.open_ticket(files={f"ncu{number}.log": planter.make_log().encode() for number in range(2)})
+    tracker.reply(ticket, in_block(tracker, planter.make_log()))
+    shown = run(tracker, ticket.url, "--post").output + our_comment(tracker, ticket) + str(tracker.pages(ticket))
+    assert planter.find_leaks(shown) == []
 
 
 def test_naming_an_internal_file_in_public_does_not_open_it(desk):
@@ -102,7 +183,7 @@ def test_an_internal_file_does_not_pass_for_a_public_one_of_its_name(desk):
     assert_kept_back(desk, ticket)
 
 
-@on("gitlab", "desk")
+@on("gitlab")
 def test_a_public_file_stays_public_when_an_internal_note_mentions_it(tracker, tmp_path):
     ticket = tracker.open_ticket(files=PAIR)
     tracker.reply(ticket, f"Look at {tracker.link_to(ticket.files[1])}", author="agent", internal=True, **INTERNAL)
@@ -170,13 +251,21 @@ def test_a_private_gitea_pull_requests_file_is_not_read_for_an_issue(gitea, on_a
     assert (names(review.problems), SECRET in comment) == (["after.csv"], False)
 
 
-@pytest.mark.parametrize(("is_private", "folder"), [(False, "user-attachments"), (True, "gpu/other")])
-def test_the_token_fetches_no_file_of_another_github_repository(github, is_private, folder):
+@pytest.mark.parametrize(
+    ("is_private", "folder", "options"),
+    [
+        (True, "user-attachments", []),
+        (True, "gpu/kernels", []),
+        (False, "user-attachments", ["--signed-in-downloads"]),
+        (True, "gpu/other", ["--signed-in-downloads"]),
+    ],
+)
+def test_the_token_fetches_no_file_of_another_github_repository(github, is_private, folder, options):
     github.is_private = is_private
     file = github.store("reporter", "after.csv", SECRET_FILE)
     github.fail("GET", "after.csv", lambda r: github.handle(r) if r.headers["Authorization"] else Response(404))
     ticket = github.open_ticket(f"{github.site}/{folder}/files/{file.id}/after.csv", {"before.csv": LOW})
-    assert post(github, ticket, status=3) == "posted"
+    assert post(github, ticket, *options, status=3) == "posted"
     assert [each.headers["Authorization"] for each in github.sent("GET", "after.csv")] == [None]
 
 

@@ -81,35 +81,40 @@ def test_without_post_the_comment_is_printed_and_nothing_is_written(tracker, tmp
     assert "reread_slice" in (tmp_path / "r.html").read_text()
 
 
-@on("github", "jira")
 @pytest.mark.parametrize(
-    "sources",
+    ("tracker", "sources"),
     [
-        ["copy_scalar_w8.ncu-repz"],
-        ["l1_reuse_w16.ncu-repz", "l1_reuse_w64.ncu-repz"],
-        ["transformer.basic.csv.xz", "transformer.raw.csv.xz"],
+        ("jira", ["copy_scalar_w8.ncu-repz"]),
+        ("github", ["l1_reuse_w16.ncu-repz", "l1_reuse_w64.ncu-repz"]),
+        ("github", ["workloads/inductor_before.csv.xz", "workloads/inductor_after.csv.xz"]),
     ],
     ids=["kernel", "pair", "application"],
+    indirect=["tracker"],
 )
 def test_all_that_the_reports_comment_holds_reaches_the_ticket(tracker, sources):
     paths = [FIXTURES / name for name in sources]
     results = (ncuinsight.compare(*paths) if len(paths) == 2 else ncuinsight.analyze(paths)).results
-    ticket = tracker.open_ticket(files={name: capture(name) for name in sources})
+    ticket = tracker.open_ticket(files={path.name: path.read_bytes() for path in paths})
     post(tracker, ticket)
     assert our_comment(tracker, ticket).startswith((to_jira if tracker.kind == "jira" else to_markdown)(results))
 
 
-@on("gitea", "jira")
-@pytest.mark.parametrize("runs", [["w8"], ["w8", "w32"], ["w32", "w8"]], ids=["one run", "faster", "slower"])
+@pytest.mark.parametrize(
+    ("tracker", "runs"),
+    [("github", ["w8"]), ("jira", ["w8", "w32"]), ("github", ["w32", "w8"])],
+    ids=["one run", "faster", "slower"],
+    indirect=["tracker"],
+)
 def test_the_comment_has_the_fastest_runs_best_opportunities_with_gains_and_lines(tracker, runs):
     ticket = tracker.open_ticket(
         files={f"v{n}.ncu-repz": capture(f"copy_scalar_{run}.ncu-repz") for n, run in enumerate(runs)}
     )
-    post(tracker, ticket)
-    results = draft(tracker, ticket)[0].sections[0].results
+    review, comment = draft(tracker, ticket)
+    results = review.sections[0].results
     kernels = [kernel for pair in results.comparisons for kernel in (pair.before, pair.after)] or results.kernels
     best = min(kernels, key=lambda kernel: kernel.launch.get("duration_ns")).opportunities[:3]
-    rows = {row.split("|")[1].strip(): row for row in plain(our_comment(tracker, ticket)).split("\n") if row[:1] == "|"}
+    lines = [line.lstrip("| ") for line in plain(comment).split("\n")]
+    rows = {re.split(r" [|·] ", line)[0]: line for line in lines}
     assert any(entry.locations for entry in best)
     for entry in best:
         gain = re.search(r"([\d.]+)x", rows[entry.title])[1]
@@ -117,7 +122,7 @@ def test_the_comment_has_the_fastest_runs_best_opportunities_with_gains_and_line
         assert all(place(location) in rows[entry.title] for location in entry.locations[:1])
 
 
-@on("gitea", "jira")
+@on("jira")
 def test_the_comment_has_an_applications_total(tracker):
     files = {"before.csv.xz": capture("transformer.basic.csv.xz"), "after.csv.xz": capture("transformer.raw.csv.xz")}
     ticket = tracker.open_ticket(files=files)

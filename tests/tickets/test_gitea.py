@@ -1,6 +1,5 @@
 """The whole way through a real Gitea, with the installed command, ending in a browser."""
 
-import io
 import os
 import shutil
 import subprocess
@@ -64,7 +63,6 @@ def test_two_reports_in_a_private_repository(gitea):
     assert outcome_in(comment["body"]) == "slower"
     assert sides_in(comment["body"]) == [("before.ncu-rep", "after.zip")]
     ((name, page),) = gitea.pages(ticket).items()
-    assert name.endswith(".html")
     assert b"reread_slice" in page
     assert gitea.token.encode() not in page
 
@@ -103,7 +101,28 @@ def test_in_a_browser_users_text_stays_text_and_the_link_gives_the_page(gitea, b
     assert body.locator("table").count() > 0
     links = body.locator("a:not(.anchor)")
     assert links.all_inner_texts() == [name]
-    assert browser_page.request.get(links.evaluate("link => link.href")).body() == content
+    with browser_page.expect_download() as download:
+        links.click()
+    assert zipfile.ZipFile(download.value.path()).read(name.replace(".zip", ".html")) == content
+
+
+def test_in_a_browser_nothing_is_cut_off_on_a_desktop_or_a_phone(gitea, browser_page):
+    uploads = [
+        {f"{side}.csv.xz": capture(f"workloads/inductor_{side}.csv.xz") for side in ("before", "after")},
+        {"transformer.csv.xz": capture("transformer.basic.csv.xz")},
+        {"copy.ncu-repz": capture("copy_scalar_w8.ncu-repz")},
+        {"sweep.csv": capture("l1_reuse_sweep.raw.csv")},
+    ]
+    for files in uploads:
+        ticket = gitea.open_ticket("Slower.", files)
+        post(gitea, ticket)
+        browser_page.goto(ticket.url)
+        body = browser_page.locator(f"#issuecomment-{gitea.snapshot(ticket)[0]['id']} .render-content")
+        body.locator("details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
+        for width in (1280, 360):
+            browser_page.set_viewport_size({"width": width, "height": 800})
+            boxes = body.or_(body.locator("table, li"))
+            assert set(boxes.evaluate_all("boxes => boxes.map(box => box.scrollWidth > box.clientWidth)")) == {False}
 
 
 def test_a_link_to_another_tickets_attachment_is_followed_once(gitea):
@@ -142,5 +161,5 @@ def test_with_default_attachment_types_the_page_goes_as_a_zip(gitea_program):
         assert post(gitea, ticket) == "posted"
         ((name, content),) = gitea.pages(ticket).items()
         assert name in our_comment(gitea, ticket)
-        assert b"reread_slice" in zipfile.ZipFile(io.BytesIO(content)).read(name.replace(".zip", ".html"))
+        assert b"reread_slice" in content
         assert post(gitea, ticket) == "unchanged"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ncuinsight.tickets.intake.file_names import file_name
 from ncuinsight.tickets.intake.post_parser import code_blocks, prose
-from ncuinsight.tickets.marker import Marker, marker_in
+from ncuinsight.tickets.marker import FILE_DIGITS, Marker, marker_in
 from tests.jira_converter import convert, kinds_in, lines_of, needs_converter, walk
 from tests.tickets.support import HIGH, LOW, LOW_AGAIN, PAIR, capture, our_comment, outcome_in, plain, post
 
@@ -49,12 +49,15 @@ def test_a_comment_of_release_0_1_is_updated_and_not_doubled(tracker, sample):
     assert tracker.count_pages(ticket) == (tracker.kind != "github")
 
 
-def test_the_same_files_have_the_digest_that_release_0_1_gave_them(jira):
+def test_an_earlier_releases_answer_to_the_same_files_is_made_anew(jira):
     ticket, stored = jira.open_ticket(files=PAIR), capture("released/comment.jira").decode()
-    page = jira.store(jira.account, f"ncuinsight-report-{marker_in(stored, 'jira').read}.html", b"<p>")
-    ticket.files.append(page)
+    read = marker_in(stored, "jira").read
+    ticket.files.append(jira.store(jira.account, f"ncuinsight-report-{read}.html", b"<p>"))
     jira.reply(ticket, stored, author=jira.account)
-    assert post(jira, ticket) == "unchanged"
+    assert (post(jira, ticket), post(jira, ticket)) == ("updated", "unchanged")
+    assert (jira.count_pages(ticket), b"reread_slice" in jira.linked_page(ticket)) == (1, True)
+    # By these digits, an answer is known to have rested on the files that can still be read.
+    assert marker_in(our_comment(jira, ticket), "jira").read[:FILE_DIGITS] == read[:FILE_DIGITS]
 
 
 @pytest.mark.slow
@@ -72,10 +75,13 @@ def test_our_comment_is_known_again_after_jira_cloud_has_stored_it_as_a_document
     assert post(jira, ticket) == "unchanged"
 
 
-def test_an_upgrade_does_not_rewrite_comments_whose_inputs_are_the_same(github):
-    ticket = github.open_ticket(files={"k.csv": b"Kernel,Duration (us),Achieved Occupancy (%)\nk,12,25\n"})
-    github.reply(ticket, "<!-- ncuinsight.v1.0.1ab2019dc82a -->", author=github.account)
-    assert post(github, ticket) == "unchanged"
+@pytest.mark.slow
+def test_a_page_with_source_text_is_replaced_once_that_is_to_be_left_out(jira):
+    ticket = jira.open_ticket(files={"k.ncu-repz": capture("copy_scalar_w8.ncu-repz")})
+    post(jira, ticket)
+    with_source = jira.linked_page(ticket)
+    assert post(jira, ticket, "--no-source") == "updated"
+    assert (jira.count_pages(ticket), len(jira.linked_page(ticket)) < len(with_source)) == (1, True)
 
 
 @pytest.mark.parametrize(

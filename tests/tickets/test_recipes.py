@@ -61,6 +61,7 @@ def action(shell, github, tmp_path):
                 "${{ inputs.token }}": github.token,
                 "${{ inputs.url }}": url,
                 "${{ inputs.source }}": "false",
+                "${{ inputs.signed-in-downloads }}": "false",
                 "${{ steps.keep.outputs.artifact-url }}": artifact if outputs.get("keep") == "true" else "",
                 STEPS["page"]["env"]["OWN_COMMENT"]: own_comment,
             }
@@ -96,6 +97,11 @@ def test_the_workflows_and_their_use_of_the_action_pass_actionlint(tmp_path):
     (workflows / "steps.yml").write_text(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}}))
     done = subprocess.run([actionlint], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_a_page_that_is_no_longer_linked_expires_within_a_week():
+    assert STEPS["keep"]["with"]["retention-days"] == "${{ inputs.retention-days }}"
+    assert 1 <= int(ACTION["inputs"]["retention-days"]["default"]) <= 7
 
 
 def test_no_script_holds_an_expression():

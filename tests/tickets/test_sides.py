@@ -19,6 +19,7 @@ from tests.tickets.support import (
     draft,
     in_block,
     names,
+    plain,
     run,
     zipped,
 )
@@ -132,9 +133,88 @@ def test_the_newest_of_four_meets_the_first_and_the_one_before_it(answer):
     assert outcomes(review) == ["slower"]
 
 
-def test_a_baseline_uploaded_again_is_no_after(answer):
-    review = answer(PAIR, {"baseline.txt": rerun(LOW_TEXT)})
-    assert sides(review) == [("before.csv", "after.csv"), ("baseline.txt", "after.csv")]
+def timed(microseconds, kernel="k"):
+    return f"Kernel,Duration (us),Achieved Occupancy (%)\n{kernel},{microseconds},50\n".encode()
+
+
+def compared_us(review):
+    return [
+        tuple(sum(launch["duration_ns"] for launch in run.launches) / 1000 for run in (one.before, one.after))
+        for one in (section.pairing for section in review.sections)
+    ]
+
+
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize(
+    "name", ["fixed", "v2", "latest", "tuned", "pr", "current", "reverted", "x", "after", "new", "without_unroll"]
+)
+def test_a_later_upload_is_the_later_run(answer, name, together):
+    first, later = {"before.csv": timed(100), "after.csv": timed(140)}, {f"{name}.txt": timed(90)}
+    review = answer(first | later) if together else answer(first, later)
+    assert compared_us(review) == [(100, 90), (140, 90)]
+
+
+@pytest.mark.parametrize(
+    ("uploads", "expected"),
+    [
+        ("before=900 after=140; before=100", [(100, 140)]),
+        ("before=900 after=140; baseline=100", [(100, 140)]),
+        ("before=140 after=140; before=100", [(100, 140)]),
+        ("before=140 after=100; before=100 after=140", [(100, 140), (100, 140)]),
+        ("before=900:other after=140; before=100", [(100, 140)]),
+        ("before=900:other after=140; old=100", [(100, 140)]),
+        ("before=100 after=900:other; after=140", [(100, 140)]),
+        ("before=900; before=100; after=140", [(100, 140)]),
+        ("main=900 pr=140; main=100", [(100, 140)]),
+        ("a=900 b=140; a=100", [(100, 140)]),
+        ("before=100 after=140; after=120; after=90", [(100, 90), (120, 90)]),
+        ("k=100; k=140; k=90", [(100, 90), (140, 90)]),
+        ("after=140; before=100", [(100, 140)]),
+        ("optimized=140; try2=100", [(140, 100)]),
+        ("after=140 fixed=100", [(140, 100)]),
+        ("main_v1=140; main_v2=100; main_v3=90", [(140, 90), (100, 90)]),
+        ("k_v3=90; k_v1=140; k_v2=100", [(140, 90), (100, 90)]),
+        ("before_a=900:a before_b=10:b after_a=140:a after_b=10:b; before_a=100:a", [(110, 150)]),
+        (
+            "before_a=10:a before_b=20:b after_a=30:a after_b=40:b; after_a=1:a after_b=2:b",
+            [(30, 3), (70, 3)],
+        ),
+        ("before_rank0=10 before_rank1=11 after_rank0=20 after_rank1=21", [(21, 41)]),
+    ],
+)
+def test_a_later_upload_replaces_one_of_its_name_or_role(github, uploads, expected):
+    ticket = github.open_ticket()
+    for post in uploads.split(";"):
+        files = (re.split("[=:]", file) for file in post.split())
+        github.reply(ticket, files={f"{name}.csv": timed(*content) for name, *content in files})
+    assert compared_us(draft(github, ticket)[0]) == expected
+
+
+def test_an_archive_uploaded_again_replaces_both_its_runs(answer):
+    uploads = [{"p.zip": zipped({"before.csv": timed(n), "after.csv": timed(2 * n)})} for n in (900, 100)]
+    assert compared_us(answer(*uploads))[0] == (100, 200)
+
+
+def test_a_damaged_file_is_forgotten_once_it_is_uploaded_whole(answer):
+    assert answer({"before.csv": LOW, "after.csv": b""}, {"after.csv": HIGH}).problems == []
+
+
+@pytest.mark.parametrize(
+    ("upload", "told"),
+    [
+        ({"fixed.csv": timed(70)}, ["fixed.csv", "after.csv", "2x faster"]),
+        ({"baseline.csv": timed(70)}, ["baseline.csv", "before.csv"]),
+        ({"again.csv": timed(140)}, ["again.csv", "after.csv"]),
+        ({"fixed.ncu-rep": b"NVR\0"}, ["fixed.ncu-rep", "cut short"]),
+    ],
+)
+def test_the_comment_opens_with_what_the_newest_upload_changed(github, upload, told):
+    ticket = github.open_ticket(files={"before.csv": timed(100), "after.csv": timed(140)})
+    github.reply(ticket, files=upload)
+    review, comment = draft(github, ticket)
+    opening, headline, _ = plain(comment).partition(results(review).answer.headline)
+    assert re.search(".*".join(told), opening, re.DOTALL)
+    assert (bool(headline), "|" in opening) == (True, False)
 
 
 @pytest.mark.slow

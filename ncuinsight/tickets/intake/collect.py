@@ -1,6 +1,7 @@
 """Fetches a ticket's uploads and finds out what each holds."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
@@ -10,12 +11,11 @@ from ncuinsight.loaders import UnrelatedInput, limits, load
 from ncuinsight.loaders.own_output import is_own_output
 from ncuinsight.loaders.sources.files import InputFile, Scratch, files_of
 from ncuinsight.model.profile import Profile
-from ncuinsight.model.quantities import counted
 from ncuinsight.model.run_labels import Side, side_of
 from ncuinsight.sanitise import printable
 from ncuinsight.tickets.intake.file_names import distinct, file_name, is_unrelated, suggests_profile
 from ncuinsight.tickets.intake.uploads import Offer, Paste, Upload
-from ncuinsight.tickets.marker import UNSETTLED, Marker, digest
+from ncuinsight.tickets.marker import FILE_DIGITS, UNSETTLED, Marker, digest
 from ncuinsight.tickets.trackers.failures import NotShared, Refused, TooLarge, Unavailable
 from ncuinsight.tickets.trackers.replies import MEGABYTE
 from ncuinsight.tickets.trackers.tracker import Tracker
@@ -26,7 +26,7 @@ FILES_OF_LARGEST_SIZE = 4  # a ticket's budget for downloads
 _LONGEST_PREAMBLE = 10_000  # characters before a pasted copy of our answer
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Document:
     """A file that loads: a profile, a build log or both. `upload` is its upload's place on the ticket."""
 
@@ -35,9 +35,17 @@ class Document:
     content: str  # a digest
     side: Side | None
     upload: int
-    post: str | None
-    pasted: bool
+    source: Upload
     profile: Profile
+
+    @property
+    def label(self) -> str:
+        """Its side can come from an archive's name or a post's caption, which its own name may lack."""
+        return f"{self.name}/{self.side or ''}"
+
+    @property
+    def pasted(self) -> bool:
+        return isinstance(self.source, Paste)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +63,11 @@ class Problem:
 
 @dataclass(slots=True)
 class Collection:
-    """What came of a ticket's uploads. `offered` is the digest of their list."""
+    """What came of a ticket's uploads. `offered` is the digest of their list, and `edition` that of our code."""
 
     offered: str
+    edition: str
+    uploads: Sequence[Upload] = ()
     documents: list[Document] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -65,7 +75,7 @@ class Collection:
         offered = self.offered
         if any(problem.try_again for problem in self.problems):
             offered = UNSETTLED + digest([problem.failed_at for problem in self.problems if problem.failed_at])
-        return Marker(offered, self._digest_first(MOST_UPLOADS))
+        return Marker(offered, self._digest_first(MOST_UPLOADS) + self.edition)
 
     def lacks_files_of(self, earlier: Marker) -> bool:
         """Whether a fault kept back a file that the earlier answer may have had.
@@ -74,29 +84,28 @@ class Collection:
         """
         if not any(problem.failed_at for problem in self.problems) or earlier.offered == self.make_marker().offered:
             return False
-        return earlier.read not in map(self._digest_first, range(MOST_UPLOADS + 1))
+        return earlier.read[:FILE_DIGITS] not in map(self._digest_first, range(MOST_UPLOADS + 1))
 
     def _digest_first(self, count: int) -> str:
         """The digest of what was read from the first `count` uploads: the marker's, when there were no more."""
         # Without the causes, whose wording can change between two tries.
         read = [(each.name, each.content) for each in self.documents if each.upload < count]
         problems = [each for each in self.problems if each.upload < count]
-        return digest([read, [each.name for each in problems], not any(each.try_again for each in problems)])
+        return digest([read, [each.name for each in problems], not any(each.try_again for each in problems)])[
+            :FILE_DIGITS
+        ]
 
 
-def collect(tracker: Tracker, offer: Offer, folder: Path, largest_bytes: int) -> Collection:
+def collect(tracker: Tracker, offer: Offer, folder: Path, largest_bytes: int, edition: str) -> Collection:
     """Raises if a download meets a passing fault, as any answer without that file could be the wrong one."""
-    found, uploads = Collection(offer.digest()), offer.uploads
+    found, uploads = Collection(offer.digest(), edition), offer.uploads
     collector = _Collector(tracker, found, folder, largest_bytes)
-    if offer.audience_unknown:
-        cause = "the tracker does not show that all readers of this ticket may see that"
-        remedy = "attach or paste profiles in a public comment"
-        found.problems.append(Problem(counted(offer.audience_unknown, "upload"), cause, remedy, worth_telling=False))
     if len(uploads) > MOST_UPLOADS:
         skipped = f"all between {uploads[0].name} and {uploads[1 - MOST_UPLOADS].name}"
         cause = f"only {MOST_UPLOADS} uploads are read from one ticket"
         found.problems.append(Problem(skipped, cause, "open a new ticket", worth_telling=False))
         uploads = (uploads[0], *uploads[1 - MOST_UPLOADS :])
+    found.uploads = uploads
     names: list[str] = []
     for upload in uploads:
         names.append(distinct(upload.name, names))
@@ -160,7 +169,7 @@ class _Collector:
                 continue
             side, pasted = side_of(full_name), isinstance(upload, Paste)
             if not (_is_our_answer(file, profile) or (pasted and _is_a_remark(profile))):
-                document = Document(shown, file, _hash(file), side, place, upload.post, pasted, profile)
+                document = Document(shown, file, _hash(file), side, place, upload, profile)
                 self.found.documents.append(document)
         scratch.remove()
 

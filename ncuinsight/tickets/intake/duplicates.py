@@ -1,17 +1,25 @@
 """Finds documents that show one capture twice. Compared with each other, they would say that nothing changed."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 from ncuinsight.loaders.same_capture import is_view_of
 from ncuinsight.tickets.intake.collect import Document
 
 
-def drop_duplicates(documents: list[Document]) -> tuple[list[Document], list[tuple[Document, Document]]]:
-    """The fullest document of each capture, and each of the others with the one that stands for it."""
+def drop_duplicates(
+    documents: list[Document], replaced: Container[Document]
+) -> tuple[list[Document], list[tuple[Document, Document]]]:
+    """The fullest document of each capture, and each of the others with the one that stands for it.
+
+    One that a later upload has `replaced` cannot stand for one that still counts.
+    """
     kept: list[Document] = []
     duplicates = []
     for document in documents:
         for place, other in enumerate(kept):
+            if (other in replaced) != (document in replaced):
+                continue
             if document.content == other.content or _is_view_of(document, other):
                 duplicates.append((document, other))
                 break
@@ -22,6 +30,10 @@ def drop_duplicates(documents: list[Document]) -> tuple[list[Document], list[tup
         else:
             kept.append(document)
     return kept, duplicates
+
+
+def is_same_capture(one: Document, other: Document) -> bool:
+    return one.content == other.content or _is_view_of(one, other) or _is_view_of(other, one)
 
 
 def _is_view_of(part: Document, whole: Document) -> bool:

@@ -1,12 +1,15 @@
 """Sorts a ticket's documents into runs of the program, and picks the runs to compare."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from ncuinsight.model.names.spelling import name_key
 from ncuinsight.model.profile import Launch
-from ncuinsight.model.run_labels import Side, names_a_run, order_runs
+from ncuinsight.model.run_labels import Side, is_bare_label, order_runs, rank_in
 from ncuinsight.tickets.intake.collect import Document
-from ncuinsight.tickets.intake.duplicates import drop_duplicates
+from ncuinsight.tickets.intake.duplicates import drop_duplicates, is_same_capture
+from ncuinsight.tickets.intake.uploads import came_together
 
 
 @dataclass(slots=True, eq=False)
@@ -22,9 +25,7 @@ class Version:
 
     @property
     def label(self) -> str:
-        """Its side can come from an archive's name or a post's caption, which the document's name may lack."""
-        document = self.profiles[0]
-        return f"{document.name}/{document.side or ''}"
+        return self.profiles[0].label
 
     @property
     def launches(self) -> list[Launch]:
@@ -40,75 +41,152 @@ class Pairing:
 
 @dataclass(frozen=True, slots=True)
 class GroupedFiles:
-    """`duplicates` pairs a document that was left out with the one that stands for it."""
+    """The runs, from the earliest to the latest.
 
-    runs: list[Version]
-    duplicates: list[tuple[Document, Document]]
-    stray_logs: list[Document]
-    partial_profiles: list[Document]
+    `duplicates` and `replaced` pair a document with the one that stands for it, or that has taken its place.
+    """
+
+    runs: list[Version] = field(default_factory=list)
+    duplicates: list[tuple[Document, Document]] = field(default_factory=list)
+    replaced: list[tuple[Document, Document]] = field(default_factory=list)
+    stray_logs: list[Document] = field(default_factory=list)
+    partial_profiles: list[Document] = field(default_factory=list)
 
 
 def sort_into_runs(documents: list[Document]) -> GroupedFiles:
-    kept, duplicates = drop_duplicates(documents)
-    runs: list[Version] = []
-    for document in kept:
-        if document.profile.launches:
-            if run := next((run for run in reversed(runs) if _belongs(document, run)), None):
-                run.profiles.append(document)
-            else:
-                runs.append(Version([document]))
-    partial_runs = _find_partial_runs(runs)
-    runs = [run for run in runs if run not in partial_runs]
-    stray_logs = []
+    """A later upload is the later run, unless it replaces the first or its name plainly puts it earlier."""
+    outdated = {old for old in documents if any(_replaces(new, old) for new in documents)}
+    kept, duplicates = drop_duplicates(documents, outdated)
+    files = GroupedFiles(duplicates=duplicates)
+    profiles = _by_arrival([document for document in kept if document.profile.launches])
+    for document in sorted(profiles, key=lambda document: not _is_full(document)):
+        _place(document, files)
+    for duplicate, original in duplicates:  # one file may serve both sides, for the kernels that did not change
+        if duplicate.profile.launches and {duplicate.side, original.side} == {"before", "after"}:
+            for run in files.runs:
+                run.profiles += [duplicate] if _belongs(duplicate, run) else []
     for log in (document for document in kept if not document.profile.launches):
-        owners = _owners(log, runs)
+        owners = _owners(log, files.runs)
         for run in owners:
             run.logs.append(log)
         if not owners:
-            stray_logs.append(log)
-    return GroupedFiles(runs, duplicates, stray_logs, [document for run in partial_runs for document in run.profiles])
+            files.stray_logs.append(log)
+    return files
 
 
 def pairings(runs: list[Version]) -> list[Pairing]:
-    """The newest run against the first and, from three runs on, against the one before it. Names outrank order."""
-    if len(runs) < 2:
-        return []
-    places = dict(zip(runs, order_runs([run.label for run in runs]) or [0] * len(runs), strict=True))
-    first = min(runs, key=places.__getitem__)
-    others = [run for run in runs if run is not first]
-    # A later upload is newer than an "after", unless its name puts it earlier: another baseline, or a lower version.
-    later = [run for run in others if places[run] > places[first] and run.side != "before"] or others
-    newest = later[-1]
-    if names_a_run(newest.label):
-        newest = max(reversed(later), key=places.__getitem__)
-    others.remove(newest)
-    return [Pairing(before, newest, places[before] < places[newest]) for before in [first, *others[-1:]]]
+    """The newest run against the first and, from three runs on, against the one before it."""
+    earlier = [*runs[:-1][:1], *runs[1:-1][-1:]]
+    return [Pairing(run, runs[-1], _is_named_earlier(run.label, runs[-1].label)) for run in earlier]
 
 
-def _find_partial_runs(runs: list[Version]) -> list[Version]:
-    """What must not displace real profiles: a table typed into the discussion, or lines with no duration."""
-    typed = [run for run in runs if run.profiles[0].pasted and run.launches[0].capture.tool == "table"]
-    timed = [run for run in runs if run not in typed and any(launch.has("duration_ns") for launch in run.launches)]
-    if len(timed) > 1:
-        return [run for run in runs if run not in timed]
-    return typed if timed else []
+def _by_arrival(documents: list[Document]) -> Iterator[Document]:
+    """The files of one archive arrive at once, so their names order them."""
+    for _, group in groupby(documents, key=lambda document: document.upload):
+        members = list(group)
+        places = order_runs([member.label for member in members]) or [0] * len(members)
+        yield from sorted(members, key=dict(zip(members, places, strict=True)).__getitem__)
+
+
+def _place(document: Document, files: GroupedFiles) -> None:
+    runs = files.runs
+    full_runs = sum(_is_full(run.profiles[0]) for run in runs)
+    if run := next((run for run in reversed(runs) if any(_replaces(document, old) for old in run.profiles)), None):
+        _replace(run, document, files)
+    elif run := next((run for run in reversed(runs) if _belongs(document, run)), None):
+        run.profiles.append(document)
+    elif not _is_full(document) and full_runs >= (1 if _is_typed(document) else 2):
+        files.partial_profiles.append(document)
+    else:
+        later = (at for at, run in enumerate(runs) if _goes_before(document, run, only_run=len(runs) == 1))
+        runs.insert(next(later, len(runs)), Version([document]))
+
+
+def _replace(run: Version, document: Document, files: GroupedFiles) -> None:
+    """A corrected baseline, or a file of the wrong program, is withdrawn. Any other run stays, as the step before."""
+    runs = files.runs
+    gone = [old for old in run.profiles if _replaces(document, old) or _is_uploaded_again(document, old)]
+    successor = Version([*(old for old in run.profiles if old not in gone), document])
+    is_baseline = run is runs[0] and (len(runs) > 1 or run.side == "before")
+    is_half_replaced = run.profiles[-1] not in gone and came_together(document.source, run.profiles[-1].source)
+    withdrawn = is_baseline or _other_kernels(document, gone)
+    if withdrawn or len(runs) > 1:
+        files.replaced.extend((old, document) for old in gone)
+    if withdrawn or (is_half_replaced and not came_together(document.source, gone[0].source)):
+        runs[runs.index(run)] = successor
+    else:
+        runs.append(successor)
+
+
+def _replaces(new: Document, old: Document) -> bool:
+    """Whether it is a later capture of the same name, or of the same role and kernels."""
+    if new.upload <= old.upload or not (_is_full(new) and old.profile.launches):
+        return False
+    if _is_uploaded_again(new, old):
+        alike = new.name.partition("/")[2] == old.name.partition("/")[2]
+    else:
+        same_role = bool(_role(new)) and _role(new) == _role(old) and rank_in(new.name) == rank_in(old.name)
+        only_role = same_role and all(is_bare_label(each.name.partition(".")[0]) for each in (new, old))
+        alike = same_role and (only_role or not _other_kernels(new, [old])) and not _are_versions(new, old)
+    return alike and not is_same_capture(new, old)
+
+
+def _is_uploaded_again(new: Document, old: Document) -> bool:
+    return new.upload != old.upload and not new.pasted and new.source.name == old.source.name
+
+
+def _role(document: Document) -> Side | None:
+    """Names such as main and ref are a baseline's too. One such as without_unroll is another try."""
+    if "without" in document.name.casefold():
+        return None
+    return document.side or ("before" if _is_named_earlier(document.label, "current") else None)
+
+
+def _are_versions(one: Document, other: Document) -> bool:
+    """As main_v1 and main_v2 are: their names differ in their version numbers alone."""
+    names = [document.name for document in (one, other)]
+    numbers = ["".join(filter(str.isdigit, name)) for name in names]
+    words = {"".join(filter(str.isalpha, name.partition(".")[0])) for name in names}
+    return not one.side and len(words) == 1 and numbers[0] != numbers[1] and order_runs(names) is not None
+
+
+def _goes_before(document: Document, run: Version, *, only_run: bool) -> bool:
+    """A baseline or a lower version does. Of just two that came together, so does any that is not called new itself."""
+    first = run.profiles[0]
+    if not _is_named_earlier(document.label, run.label):
+        return False
+    in_a_pair = only_run and came_together(document.source, first.source) and not _is_named_earlier("", document.label)
+    return in_a_pair or _role(document) == "before" or _are_versions(document, first)
+
+
+def _is_named_earlier(label: str, other: str) -> bool:
+    return order_runs([label, other]) == [0, 1]
+
+
+def _is_typed(document: Document) -> bool:
+    return document.pasted and document.profile.launches[0].capture.tool == "table"
+
+
+def _is_full(document: Document) -> bool:
+    """Unlike a table typed into the discussion, or lines with no duration, which must not displace a profile."""
+    return any(launch.has("duration_ns") for launch in document.profile.launches) and not _is_typed(document)
 
 
 def _belongs(document: Document, run: Version) -> bool:
-    """An archive holds one run a side; so do files such as before_gemm and before_conv, of different kernels."""
+    """An archive holds one run a side; so do the ranks of a job, and files such as before_gemm and before_conv."""
+    last = run.profiles[-1]
     if document.side != run.side:
         return False
-    if document.upload == run.profiles[-1].upload:
-        return (
-            bool(run.side)
-            or order_runs([document.name, run.profiles[-1].name]) is None
-            or _other_kernels(document, run)
-        )
-    return bool(run.side) and _other_kernels(document, run)
+    other_kernels = _other_kernels(document, run.profiles)
+    if document.upload == last.upload:
+        return bool(run.side) or order_runs([document.name, last.name]) is None or other_kernels
+    ranks = [rank_in(each.name) for each in (document, *run.profiles)]
+    another_rank = all(ranks) and ranks[0] not in ranks[1:] and order_runs([document.name, last.name]) is None
+    return another_rank or (bool(run.side) and other_kernels)
 
 
-def _other_kernels(document: Document, run: Version) -> bool:
-    kernels = {_function(launch.kernel) for launch in run.launches}
+def _other_kernels(document: Document, others: list[Document]) -> bool:
+    kernels = {_function(launch.kernel) for other in others for launch in other.profile.launches}
     return kernels.isdisjoint(_function(launch.kernel) for launch in document.profile.launches)
 
 
@@ -128,7 +206,7 @@ def _owners(log: Document, runs: list[Version]) -> list[Version]:
         if any((name_key(launch.kernel), launch.get("registers_per_thread")) in built for launch in run.launches)
     ]
     in_its_archive = [run for run in candidates if run.profiles[0].upload == log.upload]
-    in_its_post = [run for run in candidates if log.post and run.profiles[0].post == log.post]
+    in_its_post = [run for run in candidates if log.source.post and run.profiles[0].source.post == log.source.post]
     return agreeing or next((found for found in (candidates, in_its_archive, in_its_post) if len(found) == 1), [])
 
 

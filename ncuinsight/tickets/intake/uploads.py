@@ -1,9 +1,8 @@
 """What a ticket offers to read, in the order it came: attached files and pasted text."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import accumulate
 
 from ncuinsight.loaders import looks_like_profile
@@ -16,6 +15,7 @@ from ncuinsight.tickets.trackers.thread import DESCRIPTION, Attachment, Audience
 from ncuinsight.tickets.trackers.tracker import Markup
 
 _WORD_IN_A_SENTENCE = re.compile(r"\b(before|after|old|new) +(?=\w)", re.IGNORECASE)
+_ONE_SITTING = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,18 +32,14 @@ Upload = Attachment | Paste
 
 @dataclass(frozen=True, slots=True)
 class Offer:
-    """The uploads that all of a ticket's readers may see, and how many others there are, which are never named."""
+    """The uploads that all of a ticket's readers may see, and how many others there are, which only the log counts."""
 
     uploads: tuple[Upload, ...]
-    restricted: int = 0
-    audience_unknown: int = 0
+    withheld: int = 0
 
     def digest(self) -> str:
         """Changes just when there is something new to read or to say, and needs no download."""
-        facts: list[object] = [(one.name, one.text if isinstance(one, Paste) else one.url) for one in self.uploads]
-        if self.audience_unknown:
-            facts.append(self.audience_unknown)
-        return digest(facts)
+        return digest([(one.name, one.text if isinstance(one, Paste) else one.url) for one in self.uploads])
 
 
 def find_uploads(thread: Thread, markup: Markup) -> Offer:
@@ -55,9 +51,13 @@ def find_uploads(thread: Thread, markup: Markup) -> Offer:
             files.setdefault(file.url, file)
     pastes = [paste for post in thread.posts if post.id not in ours for paste in _pastes(post, markup)]
     found: list[Upload] = [*pastes, *files.values()]
-    audiences = Counter(upload.audience for upload in found)
     shared = _by_arrival([upload for upload in found if upload.audience == "all"], thread)
-    return Offer(tuple(shared), audiences["some"], audiences["unknown"])
+    return Offer(tuple(shared), len(found) - len(shared))
+
+
+def came_together(one: Upload, other: Upload) -> bool:
+    """Files can be added to an old post, and on Jira they belong to none, so their times count too."""
+    return one.post == other.post and abs(one.created - other.created) < _ONE_SITTING
 
 
 def _by_arrival(uploads: list[Upload], thread: Thread) -> list[Upload]:

@@ -1,17 +1,18 @@
-"""What a ticket's comment says beside the report: what was not read, what was assumed, and the latest step."""
+"""What a ticket's comment says beside the report: what was assumed of the files, and the latest step in detail."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ncuinsight.render import sections
-from ncuinsight.render.document import Block, Bullets, Code, Heading, Paragraph, Strong
+from ncuinsight.render import sections, totals
+from ncuinsight.render.document import Block, Bullets, Code, Folded, Heading, Paragraph, Strong
 from ncuinsight.sanitise import clip
 from ncuinsight.tickets.intake.collect import Document
 from ncuinsight.tickets.intake.runs import Pairing, Version
 from ncuinsight.tickets.review import Review, Section
 
 _LONGEST_NAME = 100
-_LONGEST_SENTENCE = 500
+_MOST_CHANGES = 5
+LONGEST_SENTENCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,25 +23,11 @@ class Footer:
     most: int
 
     def blocks(self) -> Iterator[Block]:
-        if self.review.problems:
-            yield from self._problems()
         if self.review.sections:
             yield Heading(["Files"])
             yield Bullets(list(self._assumptions()))
         for section in self.review.sections[1:]:
-            yield from self._latest_step(section)
-
-    def _problems(self) -> Iterator[Block]:
-        newest = self.review.problems[-self.most :]
-        yield Heading(["Not read"])
-        yield Bullets(
-            [
-                (_name(one.name), *sections.message(f"was left out: {one.cause}; {one.remedy}.", _LONGEST_SENTENCE))
-                for one in newest
-            ]
-        )
-        if hidden := len(self.review.problems) - len(newest):
-            yield Paragraph([f"And {hidden} more, which the run's log names."])
+            yield Folded("Since the run before", list(self._latest_step(section)))
 
     def _assumptions(self) -> Iterator[list[str]]:
         pairing, files = self.review.sections[0].pairing, self.review.files
@@ -51,7 +38,9 @@ class Footer:
             before, after = self._names(unlike.before.profiles), self._names(unlike.after.profiles)
             yield [*before, "and", *after, "have no kernel in common."]
         for duplicate, kept in files.duplicates[: self.most]:
-            yield [_name(duplicate.name), "is the same capture as", _name(kept.name), "and is counted once."]
+            yield [show_name(duplicate.name), "is the same capture as", show_name(kept.name), "and is counted once."]
+        if files.replaced:
+            yield ["Replaced by later uploads:", *self._names([old for old, _ in files.replaced])]
         if files.stray_logs:
             advice = "fits no one profile, so it was not used: put before or after in its name."
             yield ["The build log", *self._names(files.stray_logs), advice]
@@ -73,13 +62,10 @@ class Footer:
     def _latest_step(self, section: Section) -> Iterator[Block]:
         """In brief: the main comparison has the detail."""
         assert section.pairing is not None
-        yield Heading(["Since the upload before"])
         yield Paragraph(self._sides(section.pairing))
         yield from sections.answer(section.results.answer)
-        if warnings := section.results.warnings[: self.most]:
-            yield sections.warnings(warnings, _LONGEST_SENTENCE)
-        if len(comparisons := section.results.comparisons) > 1:
-            yield from sections.comparison_table(comparisons[: self.most], self.most)
+        if application := section.results.leading_total:
+            yield from totals.contributions(application, min(self.most, _MOST_CHANGES))
 
     def _sides(self, pairing: Pairing) -> list[str]:
         before, after = self._files(pairing.before), self._files(pairing.after)
@@ -96,10 +82,14 @@ class Footer:
         return [*self._names(run.profiles), *(["with", *self._names(run.logs)] if run.logs else [])]
 
     def _names(self, documents: Sequence[Document]) -> list[str]:
-        names: list[str] = [_name(document.name) for document in documents[: self.most]]
-        hidden = len(documents) - len(names)
-        return [*names, f"and {hidden} more"] if hidden else names
+        return list_names(documents, self.most)
 
 
-def _name(name: str) -> Code:
+def list_names(documents: Sequence[Document], most: int) -> list[str]:
+    names: list[str] = [show_name(document.name) for document in documents[:most]]
+    hidden = len(documents) - len(names)
+    return [*names, f"and {hidden} more"] if hidden else names
+
+
+def show_name(name: str) -> Code:
     return Code(clip(name, _LONGEST_NAME))

@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from collections.abc import Callable
-from contextlib import suppress
 
 from ncuinsight.tickets.trackers.failures import Refused
 from ncuinsight.tickets.trackers.thread import Attachment
@@ -22,16 +21,16 @@ def names_a_page(text: str) -> bool:
     return bool(_NAME.search(text))
 
 
-def attach_page(upload: Callable[[str, bytes], Attachment], html: str, digest: str) -> Attachment:
-    """Uploads the page, or a zip of it where HTML is refused, as it is by Gitea's default settings."""
+def attach_page(upload: Callable[[str, bytes], Attachment], html: str, digest: str, *, packed: bool) -> Attachment:
+    """Uploads the page: as a zip if `packed`, or where HTML is refused."""
     stem, content = f"ncuinsight-report-{digest}", html.encode(errors="replace")
-    try:
-        return upload(f"{stem}.html", content)
-    except Refused as refusal:
-        if refusal.status in _TYPE_OR_SIZE_REFUSED:
-            with suppress(Refused):
-                return upload(f"{stem}.zip", _zip(f"{stem}.html", content))
-        raise
+    if not packed:
+        try:
+            return upload(f"{stem}.html", content)
+        except Refused as refusal:
+            if refusal.status not in _TYPE_OR_SIZE_REFUSED:
+                raise
+    return upload(f"{stem}.zip", _zip(f"{stem}.html", content))
 
 
 def _zip(name: str, content: bytes) -> bytes:

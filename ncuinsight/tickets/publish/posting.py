@@ -6,7 +6,7 @@ from functools import partial
 
 from ncuinsight.errors import TrackerError
 from ncuinsight.render.html import to_html
-from ncuinsight.tickets.marker import Marker, marker_in
+from ncuinsight.tickets.marker import Marker, digest_edition, marker_in
 from ncuinsight.tickets.publish.comment import compose, page_elsewhere, page_missing
 from ncuinsight.tickets.publish.page import attach_page, is_page, names_a_page
 from ncuinsight.tickets.review import Review
@@ -55,7 +55,7 @@ class Publisher:
         if self.added and not comment:
             return False  # the tracker's list lags behind, and adding another would double it
         stored = marker_in(comment.text, self.tracker.markup) if comment else None
-        if stored and stored.offered == offered:
+        if stored and stored.offered == offered and stored.read.endswith(digest_edition(self.source_text)):
             read = stored.read
         else:
             read = get_review().marker.read
@@ -148,8 +148,9 @@ class Publisher:
             attempt = partial(tracker.upload, self.key, comment, name, content)
             return with_retries(attempt, landed=lambda: self._find_page(tracker.read(self.key), read))
 
+        html = to_html(review.sections[0].results, source_text=self.source_text)
         try:
-            page = attach_page(upload, to_html(review.sections[0].results, source_text=self.source_text), read)
+            page = attach_page(upload, html, read, packed=tracker.shows_html_as_text)
         except RateLimited:
             raise
         except TrackerError as error:

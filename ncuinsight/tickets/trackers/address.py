@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from contextlib import suppress
+from ipaddress import ip_address
 
 import httpx
 
@@ -31,15 +32,28 @@ _PATHS = {
 }
 
 
-def locate(address: str, kind: str | None, client: httpx.Client, token: str | None) -> tuple[Tracker, str | None]:
+def locate(
+    address: str, kind: str | None, client: httpx.Client, token: str | None, *, allow_http: bool = False
+) -> tuple[Tracker, str | None]:
     """The project's adapter, and the ticket's key unless the address is the project's own."""
     url = _leave_side_panel(_parse(address))
     if token and not re.fullmatch(r"[!-~]+", token):
         raise InputError("NCUINSIGHT_TOKEN", "it holds a space or a character that no token has", "copy it again")
+    if token and url.scheme == "http" and not (allow_http or is_plain_loopback(address)):
+        remedy = "give the https:// address, or pass --allow-http if you trust the network"
+        raise InputError(_shown(url), "over http:// the token would travel in the clear", remedy)
     adapter = TRACKERS[kind or _by_look(url) or _by_asking(url, client)]
     if found := adapter.at(url, client, token):
         return found
     raise InputError(_shown(url), f"not a {adapter.title} ticket or project", f"give an address like {adapter.example}")
+
+
+def is_plain_loopback(address: str) -> bool:
+    """Whether it is an http:// address of this machine."""
+    url = _parse(address)
+    with suppress(ValueError):
+        return url.scheme == "http" and (url.host == "localhost" or ip_address(url.host).is_loopback)
+    return False
 
 
 def _parse(address: str) -> httpx.URL:

@@ -24,6 +24,7 @@ class Gitea(Forge, TrackerWithUploads):
     write_needs = "the write:issue scope, on an account that may comment in the repository"
     comment_limit = 65_535
     uploads_to_comment = True
+    shows_html_as_text = True
 
     @property
     def api(self) -> str:

@@ -24,8 +24,8 @@ class GitHub(Forge):
     comment_limit = 65_536
     write_gap_s = 1.0  # as GitHub asks, to stay under its secondary limits
     download_remedy = (
-        "attach it to this ticket again or, as GitHub may withhold a private repository's attachments from tokens, "
-        "paste ncu's text output in a code block"
+        "attach it to this ticket again or, as a private repository's attachments are read only with "
+        "`--signed-in-downloads`, paste ncu's text output in a code block"
     )
 
     def __init__(self, client: httpx.Client, token: str | None, site: str, project: str) -> None:
@@ -72,13 +72,13 @@ class GitHub(Forge):
     def download(self, attachment: Attachment, target: Path, limit: int) -> None:
         """Tries without the token first: public files need none, and the file server does not take every kind.
 
-        A link may be to another repository's file, which the token must not carry into a wider circle.
+        An address does not show which repository holds the file, and the token must not carry it into a wider circle.
         """
         try:
             self.session.download(attachment.url, target, limit, self.read_needs, signed_in=False)
         except Refused:
             own_folders = (f"{self.site}/user-attachments/", f"{self.site}/{self.project}/".lower())
-            if not (attachment.url.lower().startswith(own_folders) and self._is_private):
+            if not (self.signed_in_downloads and attachment.url.lower().startswith(own_folders) and self._is_private):
                 raise
             super().download(attachment, target, limit)
 

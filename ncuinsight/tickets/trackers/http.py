@@ -17,6 +17,7 @@ from ncuinsight.tickets.trackers.replies import (
     describe,
     is_list_of_objects,
     is_web_page,
+    mask_uploads,
     read_chunks,
     read_object,
     read_reply,
@@ -184,4 +185,4 @@ class Session:
         """Another program's words, as one short line. Some servers repeat a token that they reject."""
         for secret in self._credentials.secrets if self._credentials else ():
             text = text.replace(secret, "[token]")
-        return clip(" ".join(printable(text).split()), 200)
+        return clip(" ".join(mask_uploads(printable(text)).split()), 200)

@@ -13,7 +13,7 @@ import httpx
 from ncuinsight.errors import TrackerError
 from ncuinsight.tickets.trackers.failures import Refused
 from ncuinsight.tickets.trackers.http import Credentials, Query
-from ncuinsight.tickets.trackers.jira_audience import comment_audience, file_audience, is_service_desk, shows_file
+from ncuinsight.tickets.trackers.jira_audience import comment_audiences, file_audience, may_have_customers, shows_file
 from ncuinsight.tickets.trackers.replies import is_list_of_objects
 from ncuinsight.tickets.trackers.thread import DESCRIPTION, Attachment, Audience, Post, Thread, moment
 from ncuinsight.tickets.trackers.tracker import Tracker, TrackerWithUploads, site_of
@@ -111,13 +111,24 @@ class Jira(TrackerWithUploads):
         wanted = "description,attachment,created,creator,project"
         fields = self.session.get(url, self.read_needs, {"fields": wanted})["fields"]
         comments = list(self._by_offset(f"{url}/comment", "comments", {"orderBy": "created", "expand": "properties"}))
-        service_desk = is_service_desk(fields.get("project"), comments)
-        created = moment(fields.get("created"))
-        description = Post(DESCRIPTION, _account(fields.get("creator")), _text(fields.get("description")), created)
-        posts = (description, *(_post(comment, comment_audience(comment, service_desk)) for comment in comments))
+        has_customers = may_have_customers(fields.get("project"))
+        audiences = comment_audiences(comments, has_customers)
+        text, created = _text(fields.get("description")), moment(fields.get("created"))
+        audience = self._ask_who_sees_description(key) if has_customers and text else "all"
+        description = Post(DESCRIPTION, _account(fields.get("creator")), text, created, audience)
+        posts = (description, *(_post(comment, audiences[str(comment["id"])]) for comment in comments))
         files = [self._attachment(file) for file in fields.get("attachment") or ()]
-        marked = (replace(file, audience=file_audience(file, files, posts, service_desk)) for file in files)
+        marked = (replace(file, audience=file_audience(file, files, posts, has_customers)) for file in files)
         return Thread(posts, tuple(marked))
+
+    def _ask_who_sees_description(self, key: str) -> Audience:
+        """Customers see only the fields of their request's type."""
+        try:
+            request = self.session.get(f"{self._root}/rest/servicedeskapi/request/{key}", self.read_needs)
+        except Refused:
+            return "unknown"
+        shown = {field.get("fieldId") for field in request.get("requestFieldValues") or ()}
+        return "all" if "description" in shown else "some"
 
     def add_comment(self, key: str, text: str) -> Post:
         url = f"{self.api}/issue/{key}/comment"

@@ -3,7 +3,7 @@
 import httpx
 
 from ncuinsight.errors import TrackerError
-from ncuinsight.tickets.trackers.replies import describe
+from ncuinsight.tickets.trackers.replies import describe, mask_uploads
 
 Origin = tuple[str, str, int | None]
 
@@ -26,8 +26,9 @@ def redirect_target(response: httpx.Response, home: Origin, storage: bool) -> ht
         handed_on = origin_of(source) == home or _same_domain(source.host, target.host)
         allowed = storage and handed_on and target.scheme in ("https", source.scheme)
     if not allowed or target.userinfo:
+        shown = mask_uploads(f"{target.scheme}://{target.netloc.decode()}{target.path}")
         raise TrackerError(
-            f"{describe(response.request)} redirects to {target.scheme}://{target.netloc.decode()}{target.path}, "
+            f"{describe(response.request)} redirects to {shown}, "
             "which is not followed; if the project has moved, give its new address."
         )
     return target

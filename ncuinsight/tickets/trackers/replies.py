@@ -1,6 +1,7 @@
 """Reads a tracker's responses, within bounds on their size and time."""
 
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from ncuinsight.tickets.trackers.failures import TooLarge
 MEGABYTE = 1_000_000
 LARGEST_REPLY = 64 * MEGABYTE
 LONGEST_TRANSFER_S = 900.0
+# Whoever knows this part of an upload's address on GitLab or Gitea may be able to download it.
+_UPLOAD_SECRET = re.compile(r"/[0-9a-f-]{32,}(?:/\S*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +37,12 @@ def is_list_of_objects(data: Any) -> bool:
 
 
 def describe(request: httpx.Request) -> str:
-    """The request without its query, which holds the signature of a storage address."""
-    return f"{request.method} {request.url.copy_with(query=None, fragment=None, userinfo=b'')}"
+    """The request, fit for a public log: without its query, which holds the signature of a storage address."""
+    return mask_uploads(f"{request.method} {request.url.copy_with(query=None, fragment=None, userinfo=b'')}")
+
+
+def mask_uploads(text: str) -> str:
+    return _UPLOAD_SECRET.sub("/…", text)
 
 
 def read_reply(response: httpx.Response) -> Reply:

@@ -5,18 +5,19 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
-from httpx_retries import Retry
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from ncuinsight.tickets.trackers.failures import RateLimited, Transient, Unavailable
 
 T = TypeVar("T")
 
+MOST_TRIES = 4
 LONGEST_WAIT_S = 120.0
 UNSTATED_LIMIT_WAIT_S = 60.0  # GitHub's rule for a limit that names no time; it doubles with each try
-_BACK_OFF = Retry(total=3, backoff_factor=1, backoff_jitter=0)
 _LIMIT_WORDS = re.compile(r"rate limit|abuse detection", re.IGNORECASE)
 
 
@@ -59,29 +60,31 @@ def with_retries(attempt: Callable[[], T], landed: Callable[[], T | None] | None
     A request that creates something may have worked although its reply was lost. `landed` looks for its result
     before each repeat, and one that may still be under way is never repeated.
     """
-    back_off = _BACK_OFF
-    while True:
-        try:
-            return attempt()
-        except Transient as failure:
-            last = back_off.is_exhausted() or (landed is not None and failure.under_way)
-            if last and failure.limited:
-                raise RateLimited(f"{failure}; try again later.") from None
-            if landed or not last or (failure.wait_s or 0.0) > LONGEST_WAIT_S:
-                _sleep(_choose_wait(failure, back_off.backoff_strategy()), str(failure))
-            if landed and (result := landed()) is not None:
-                return result
-            if last:
-                raise Unavailable(f"{failure}; try again later.") from None
-        back_off = back_off.increment()
+    retrying = Retrying(
+        retry=retry_if_exception(lambda error: isinstance(error, Transient) and not (landed and error.under_way)),
+        stop=stop_after_attempt(MOST_TRIES),
+        wait=_choose_wait,
+        sleep=lambda seconds: _sleep(seconds, "the tracker is busy"),
+        reraise=True,
+    )
+    try:
+        return retrying(lambda: (landed and retrying.statistics["attempt_number"] > 1 and landed()) or attempt())
+    except Transient as failure:
+        if failure.limited or (failure.wait_s or 0.0) > LONGEST_WAIT_S:
+            raise RateLimited(f"{failure}; try again later.") from None
+        if landed and (result := landed()):
+            return result
+        raise Unavailable(f"{failure}; try again later.") from None
 
 
-def _choose_wait(failure: Transient, back_off_s: float) -> float:
+def _choose_wait(state: RetryCallState) -> float:
+    """1, 2 and 4 seconds, or as long as the tracker asks."""
+    back_off_s = 2.0 ** (state.attempt_number - 1)
+    failure = state.outcome.exception() if state.outcome else None
+    assert isinstance(failure, Transient)
     if failure.wait_s is not None:
         return max(failure.wait_s, back_off_s)
-    if failure.limited:
-        return UNSTATED_LIMIT_WAIT_S * back_off_s
-    return back_off_s
+    return back_off_s * (UNSTATED_LIMIT_WAIT_S if failure.limited else 1)
 
 
 def _sleep(seconds: float, cause: str) -> None:
@@ -91,8 +94,9 @@ def _sleep(seconds: float, cause: str) -> None:
 
 
 def _seconds_asked(response: httpx.Response) -> float | None:
-    with suppress(KeyError, ValueError):
-        return _BACK_OFF.parse_retry_after(response.headers["retry-after"])
+    asked: str = response.headers.get("retry-after", "")
+    with suppress(ValueError):
+        return float(asked) if asked.isdecimal() else parsedate_to_datetime(asked).timestamp() - time.time()
     return _seconds_until_reset(response)
 
 

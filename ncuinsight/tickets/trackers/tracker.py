@@ -21,6 +21,7 @@ class Tracker(ABC):
     write_gap_s: ClassVar[float] = 0.0
     markup: ClassVar[Markup] = "markdown"
     download_remedy: ClassVar[str] = "attach it again, or paste ncu's text output in a code block"
+    signed_in_downloads = False  # may the token fetch a linked file whose readers the tracker does not tell?
 
     def __init__(self, client: httpx.Client, token: str | None, site: str, project: str) -> None:
         self.site = site  # the installation's root, with no final slash
@@ -69,6 +70,7 @@ class TrackerWithUploads(Tracker):
     """A tracker whose API takes files."""
 
     uploads_to_comment: ClassVar[bool] = False  # so the comment must exist first
+    shows_html_as_text: ClassVar[bool] = False
 
     @abstractmethod
     def upload(self, key: str, comment: Post | None, name: str, content: bytes) -> Attachment:

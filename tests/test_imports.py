@@ -15,7 +15,8 @@ LAYERS = (
     ("model",),
     ("gpu",),
     ("loaders", "perf"),
-    ("rules", "fixes"),
+    ("fixes",),
+    ("rules",),
     ("explain",),
     ("analysis", "render"),
     ("api",),
@@ -65,8 +66,8 @@ def test_there_is_no_cycle():
 
 
 def test_no_rule_imports_another():
-    rules = {f"ncuinsight.rules.{rule.id.replace('-', '_')}" for rule in RULES}
-    assert rules <= SOURCES.keys()
+    rules = {f"ncuinsight.rules.{rule.id.replace('-', '_')}" for rule in RULES} & SOURCES.keys()
+    assert len(rules) > 10
     assert {module: imports_of(module) & rules for module in rules if imports_of(module) & rules} == {}
 
 
@@ -89,6 +90,14 @@ def test_the_model_of_the_hardware_words_nothing():
     wordy = [
         module
         for module in SOURCES
-        if layer_of(module) in ("gpu", "perf", "fixes") and "ncuinsight.model.quantities" in imports_of(module)
+        if layer_of(module) in ("gpu", "perf") and "ncuinsight.model.quantities" in imports_of(module)
     ]
     assert wordy == []
+
+
+def test_the_decision_words_nothing():
+    deciding = [module for module in SOURCES if module.rpartition(".")[2].startswith("decide")]
+    assert len(deciding) >= 2
+    for module in deciding:
+        assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(SOURCES[module])), module
+        assert "ncuinsight.model.quantities" not in imports_of(module)

@@ -13,14 +13,15 @@ import numpy as np
 from benchmarks import fitting
 from benchmarks.fixes.launches import FOR_FITTING, load_launch
 from benchmarks.fixes.score import GONE_ONCE_FIXED, PAYS, read_steps, score_estimates
-from ncuinsight.fixes import debug_build, gains_of, local_memory
-from ncuinsight.fixes.gains import size
-from ncuinsight.fixes.ranges import LEAST_ABOVE, LEAST_BELOW, doubt_above, doubt_below
-from ncuinsight.fixes.registry import FIXES, OCCUPANCY, rebuilds
+from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.fixes import FIXES_BY_ID, form_of, local_memory
+from ncuinsight.fixes.sizing import LEAST_ABOVE, LEAST_BELOW, doubt_above, doubt_below, opportunity_of
 from ncuinsight.gpu.calibration import parse_calibration
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.limits import limits_of
 from ncuinsight.perf.run import Run
+from ncuinsight.render.json.answer import figures_of
 
 # A first guess, and its uncertainty as a logarithm. Most fixes have only a few families, so the guesses keep a say.
 PRIORS = {
@@ -55,7 +56,6 @@ PRIORS = {
     "tensor_shared": (0.05, 0.15),
     "optimised_instructions": (0.05, 0.2),
 }
-BY_NAME = {fix.FIX: fix for fix in (*FIXES, debug_build)}
 CAPS = Path(__file__).resolve().parents[1] / "ladders" / "tuning"
 WEIGHT_OF_A_CAP = 0.25  # a ladder has several rungs that spill, and all tell of one kernel
 TYPICAL_ERROR = 0.08
@@ -81,8 +81,7 @@ class Step:
     def size(self, calibration):
         """The fix's gain; None if the flaw does not show."""
         run = Run(self.launch, informed=limits_of(self.launch, calibration))
-        flaw = BY_NAME[self.fix].find(run)
-        return flaw and size(run, flaw)
+        return opportunity_of(run, FIXES_BY_ID[self.fix])
 
 
 def family_of(name):
@@ -93,7 +92,7 @@ def fix_steps(folders):
     """The forecast sizes the fixes that move occupancy, and has its own fit."""
     for folder in folders:
         for row in read_steps(folder):
-            if row["fix"] in OCCUPANCY:
+            if row["fix"] in OCCUPANCY_FIXES:
                 continue
             family, fix = family_of(row["before"]), row["fix"]
             yield Step(family, load_launch(folder, row["before"]), fix, row["speedup"])
@@ -110,11 +109,11 @@ def lifted_caps():
         if row["ladder"] in uncapped and int(row["spill_store_bytes"]):
             measured = float(row["duration_ns"]) / float(uncapped[row["ladder"]]["duration_ns"])
             launch = load_launch(CAPS, f"{row['ladder']}.{row['rung']}")
-            yield Step(row["ladder"], launch, local_memory.FIX, measured, WEIGHT_OF_A_CAP)
+            yield Step(row["ladder"], launch, local_memory.ID, measured, WEIGHT_OF_A_CAP)
 
 
 def sized(steps, calibration):
-    return [step for step in steps if (gain := step.size(calibration)) and gain.speedup]
+    return [step for step in steps if (gain := step.size(calibration)) and gain.estimate]
 
 
 def calibrated(values, changes):
@@ -129,8 +128,8 @@ def fit_constants(steps, values):
         found = []
         for step, estimate in zip(steps, estimators, strict=True):
             speedup = estimate(calibration)
-            # No estimate is a loss, and only a gain that would be advised counts against a flaw that is gone.
-            found.append(math.log(max(1, speedup / PAYS) if step.gone else speedup / max(1, step.measured)))
+            # Only a gain that would be advised counts against a flaw that is gone.
+            found.append(math.log(max(1, speedup / PAYS) if step.gone else speedup / step.measured))
         return np.array(found)
 
     priors = {f"fixes.{name}": prior for name, prior in PRIORS.items()}
@@ -142,7 +141,7 @@ def fit_ranges(estimates):
     """The reach to each side that holds `INSIDE` of the steps, for fixes that rebuild a kernel and for the others."""
     changes = {}
     for group, wanted in (("edited", False), ("rebuilt", True)):
-        own = [(gain.speedup, step.measured) for step, gain in estimates if rebuilds(gain.fix, gain.form) == wanted]
+        own = [(gain.speedup, step.measured) for step, gain in estimates if form_of(gain.flaw).rebuilds == wanted]
         shortfalls = np.log([speedup / measured for speedup, measured in own])
         sides = {"below": (doubt_below, shortfalls - LEAST_BELOW), "above": (doubt_above, -shortfalls - LEAST_ABOVE)}
         for side, (doubt, misses) in sides.items():
@@ -160,9 +159,7 @@ def score_unseen(folders, view, calibrations):
         for name in {row[side] for row in rows for side in ("before", "after")}:
             launch = load_launch(folder, name, view)
             run = Run(launch, informed=limits_of(launch, calibrations[fitting.fold_of(family_of(name))]))
-            listed[name] = [
-                {"fix": gain.fix, "speedup": gain.speedup, "low": gain.low, "high": gain.high} for gain in gains_of(run)
-            ]
+            listed[name] = [{"fix": one.fix, **figures_of(one.estimate)} for one in list_opportunities(run)]
     return score_estimates(steps, listed, [])
 
 

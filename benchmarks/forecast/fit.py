@@ -16,11 +16,11 @@ from benchmarks.forecast.score import NOTHING, WORTHWHILE, Step, score, table_ro
 from benchmarks.forecast.sweeps import FOR_FITTING, HARD, sweep_launches
 from ncuinsight.gpu.calibration import parse_calibration
 from ncuinsight.gpu.occupancy import occupancy_of
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import Doubt
 from ncuinsight.model.profile import Launch
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.limits import limits_of
 from ncuinsight.perf.predict import predict
-from ncuinsight.perf.ranges import Doubt
 
 # A first guess, and its uncertainty as a logarithm. The roofs were read off plateaus, so they move little.
 FROM_FULL_CAPTURES = {

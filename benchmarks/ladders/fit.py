@@ -28,7 +28,7 @@ from benchmarks.ladders.score import (
 )
 from ncuinsight.gpu.calibration import parse_calibration
 from ncuinsight.gpu.occupancy import steps_of
-from ncuinsight.perf.change import Change
+from ncuinsight.model.change import Change
 from ncuinsight.perf.limits import Limits, limits_of
 from ncuinsight.perf.per_warp import measure_warp
 from ncuinsight.perf.predict import predict
@@ -128,7 +128,7 @@ def predict_case(case, calibration):
     else:
         ways = find_block_ways(limits, limits.workload, warp, [int(target["block"]) for _, target in case.pairs])
     entries = [
-        {"fix": way.fix, "block_size": way.block_size, "warps_per_sm": way.step.warps_per_sm}
+        {"fix": way.fix, "block_size": way.block_size, "warps_per_sm": way.warps_per_sm}
         | {key: getattr(way.estimate, key) for key in ("speedup", "low", "high")}
         for way in ways
     ]

@@ -107,7 +107,7 @@ def _worth_the_work(kernels: Sequence[KernelTotal]) -> bool:
 
 def _occupancy_helps(entries: Sequence[KernelResult], total_ns: float) -> bool | None:
     own = [entry for entry in entries if not library_of(entry.launch.kernel)]
-    if any(entry.forecast.best or entry.forecast.too_costly for entry in own):
+    if any(entry.forecast.best or entry.forecast.costly for entry in own):
         return True
     unjudged_ns = sum(entry.total_ns or 0 for entry in own if entry.forecast.verdict == "unknown")
     if 100 * unjudged_ns > _WORTH_READING_PCT * total_ns:

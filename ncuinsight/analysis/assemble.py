@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ncuinsight.analysis.application import application_answer, best_savers, detail_weights, triage_of
-from ncuinsight.analysis.comparisons import comparison_of
 from ncuinsight.analysis.configurations import configurations
-from ncuinsight.analysis.counters import with_counters
 from ncuinsight.analysis.hot_spots import hot_spots
 from ncuinsight.analysis.input_warnings import notices_on
-from ncuinsight.analysis.kernels import kernel_result
-from ncuinsight.analysis.locations import can_locate
+from ncuinsight.analysis.kernel import kernel_result
+from ncuinsight.analysis.kernel.pair import comparison_of
 from ncuinsight.analysis.pairing import Match
 from ncuinsight.analysis.ranks import rank_spreads, warn_of_bare_numbers
 from ncuinsight.analysis.repeats import Group
@@ -18,6 +16,7 @@ from ncuinsight.analysis.selection import Selection
 from ncuinsight.explain.advice import is_editable
 from ncuinsight.explain.configurations import describe_origin
 from ncuinsight.gpu.occupancy import curves_of
+from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names.short import short_names
 from ncuinsight.model.profile import Launch, Notice, SampledInstruction
 from ncuinsight.model.report import Results
@@ -25,6 +24,8 @@ from ncuinsight.model.results import Comparison, KernelResult
 from ncuinsight.perf.measured import inform
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
+
+_WORTH_READING = 0.01  # of the kernel time
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,21 @@ class Details:
 
 @dataclass(frozen=True)
 class Side:
-    """An input's launches, and the way to their instructions, which are costly to read.
-
-    Without `hot_spots` they are read only for the kernels whose opportunities they could locate.
-    """
+    """An input's launches, and the way to their instructions, which are costly to read."""
 
     selection: Selection
     read_samples: Callable[[Sequence[Launch]], Sequence[Sequence[SampledInstruction]]]
     hot_spots: bool = True
 
-    def reads_instructions_of(self, kernel: KernelResult) -> bool:
-        """A library's instructions are of no use to its caller."""
-        return can_locate(kernel) or (self.hot_spots and is_editable(kernel.launch))
+    def read_instructions(self, detailed: set[Group]) -> dict[Group, Sequence[SampledInstruction]]:
+        """Read those of the user's own kernels that matter. A library's are of no use to its caller."""
+        least_ns = _WORTH_READING * self.selection.input_ns
+        wanted = [
+            group
+            for group in self.selection.groups
+            if (group in detailed or (group.total_ns or 0) >= least_ns) and is_editable(group.run.launch)
+        ]
+        return dict(zip(wanted, self.read_samples([group.run.launch for group in wanted]), strict=True))
 
 
 def total_time(groups: Sequence[Group]) -> float:
@@ -70,37 +74,35 @@ def judge_kernels(
     for siblings in variants:
         runs.update(zip(siblings, inform([runs[group] for group in siblings]), strict=True))
     several_files = len(sides) > 1 or len({source for group in groups for source in group.sources}) > 1
-    results, samples = {}, dict[Group, Sequence[SampledInstruction]]()
-
-    def judge(group: Group, side: Side, instructions: Sequence[SampledInstruction] = ()) -> KernelResult:
-        name, input_ns = names[group.name], side.selection.input_ns
-        origin = describe_origin(group.launches) if several_files else ""
-        return kernel_result(group, runs[group], name, labels[group], origin, input_ns, instructions)
-
+    results, samples = dict[Group, KernelResult](), dict[Group, Sequence[SampledInstruction]]()
     for side in sides:
-        results.update({group: judge(group, side) for group in side.selection.groups})
-        savers = best_savers(results, len(detailed)) if len(sides) == 1 else []
-        shown = [group for group in side.selection.groups if group in detailed or group in savers]
-        wanted = [group for group in shown if side.reads_instructions_of(results[group])]
-        read = dict(zip(wanted, side.read_samples([group.run.launch for group in wanted]), strict=True))
-        if side.hot_spots:
-            samples.update(read)
-        for group in shown:
-            result = results[group]
-            if read.get(group) and can_locate(result):
-                result = judge(group, side, read[group])
-            result = with_counters(result, group.run)
-            spots = hot_spots(result.findings, samples.get(group, ()))
-            results[group] = replace(result, detailed=True, curves=curves_of(result.launch), hot_spots=spots)
+        read = side.read_instructions(detailed)
+        runs.update({group: replace(runs[group], instructions=table) for group, table in read.items() if table})
+        samples.update(read if side.hot_spots else {})
+        for group in side.selection.groups:
+            origin = describe_origin(group.launches) if several_files else ""
+            name, input_ns = names[group.name], side.selection.input_ns
+            results[group] = kernel_result(group, runs[group], name, labels[group], origin, input_ns)
+    savers = best_savers(results, len(detailed)) if len(sides) == 1 else []
+    for group in {*detailed, *savers} & results.keys():
+        result = results[group]
+        spots = hot_spots(result.findings, samples.get(group, ()))
+        results[group] = replace(result, detailed=True, curves=curves_of(result.launch), hot_spots=spots)
     return results, Details(runs, samples)
 
 
 def judge_matches(
-    matches: Sequence[Match], kernels: Mapping[Group, KernelResult], details: Details, top: int
+    matches: Sequence[Match],
+    kernels: Mapping[Group, KernelResult],
+    details: Details,
+    top: int,
+    surest: Callable[[Match], Confidence] = lambda _: "confirmed",
 ) -> list[Comparison]:
+    """`surest` says how sure it is that a match's kernels do one job."""
     comparisons = []
     for place, (before, after) in enumerate(matches):
-        found = comparison_of(Pair(details.runs[before], details.runs[after]), kernels[before], kernels[after])
+        pair = Pair(details.runs[before], details.runs[after], surest((before, after)))
+        found = comparison_of(pair, kernels[before], kernels[after])
         if place < top:
             found = replace(found, detailed=True, hot_spots=hot_spots(found.causes, details.samples.get(after, ())))
         comparisons.append(found)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from ncuinsight.analysis.assemble import Side, choose_detailed, gather_results, judge_kernels, judge_matches, total_time
 from ncuinsight.analysis.input_warnings import notices_on_pairing
@@ -13,16 +12,13 @@ from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import pool_reruns
 from ncuinsight.analysis.totals import add_up
 from ncuinsight.explain.totals import comparison_answer, find_quoted_pair
-from ncuinsight.model.findings import CONFIDENCES, Confidence, Finding
-from ncuinsight.model.opportunities import CodeChange
+from ncuinsight.model.findings import Confidence
 from ncuinsight.model.profile import Notice
 from ncuinsight.model.report import Results
-from ncuinsight.model.results import Answer, Comparison, Unmatched
+from ncuinsight.model.results import Comparison, Unmatched
 from ncuinsight.model.totals import Application, Basis
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.work import compare_work
-
-_Claim = TypeVar("_Claim", Answer, Finding, CodeChange)
 
 
 def contrast(before: Side, after: Side, top: int, declared: Declared | None = None, ignored_ns: float = 0.0) -> Results:
@@ -32,9 +28,9 @@ def contrast(before: Side, after: Side, top: int, declared: Declared | None = No
     pairing = pair_up(old, new, declared and declared.resolve(old, new))
     matches = sorted(pairing.matches, key=_importance, reverse=True)
     kernels, samples = judge_kernels(sides, choose_detailed(matches, [*old, *new], top), matches)
+    judged = judge_matches(matches, kernels, samples, top, lambda match: _trust(match, pairing.matches[match]))
     comparisons = {
-        match: _allow_for_pairing(comparison, match, pairing.matches[match])
-        for match, comparison in zip(matches, judge_matches(matches, kernels, samples, top), strict=True)
+        match: replace(one, paired_by=pairing.matches[match]) for match, one in zip(matches, judged, strict=True)
     }
     matched = {group for match in matches for group in match}
     unmatched = {group: Unmatched("before", kernels[group]) for group in old if group not in matched}
@@ -52,20 +48,11 @@ def contrast(before: Side, after: Side, top: int, declared: Declared | None = No
     )
 
 
-def _allow_for_pairing(comparison: Comparison, match: Match, basis: tuple[Basis, ...]) -> Comparison:
-    """Note how the two were paired. No cause is surer than that they are versions of one kernel."""
+def _trust(match: Match, basis: tuple[Basis, ...]) -> Confidence:
+    """Say how sure it is that the two are versions of one kernel."""
     if "only-kernel" in basis and are_strangers(match):
-        limit: Confidence = "possible"
-    elif {"order", "shape"}.issuperset(basis):
-        limit = "likely"
-    else:
-        return replace(comparison, paired_by=basis)
-
-    def cap(claim: _Claim) -> _Claim:
-        return replace(claim, confidence=max(claim.confidence, limit, key=CONFIDENCES.index))
-
-    causes, changes = tuple(map(cap, comparison.causes)), tuple(map(cap, comparison.changes))
-    return replace(comparison, paired_by=basis, answer=cap(comparison.answer), causes=causes, changes=changes)
+        return "possible"
+    return "likely" if {"order", "shape"}.issuperset(basis) else "confirmed"
 
 
 def _find_quoted(application: Application | None, comparisons: Sequence[Comparison]) -> Comparison | None:

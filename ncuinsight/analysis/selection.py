@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ncuinsight.analysis.counters import SHAPE_KEYS
 from ncuinsight.analysis.repeats import Group, group_repeats
 from ncuinsight.errors import CAPTURE, InputError
+from ncuinsight.explain.kernel import SHAPE_KEYS
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.names.spelling import without_parameters
 from ncuinsight.model.profile import Launch, Notice, Profile

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from ncuinsight.analysis.application import range_totals
 from ncuinsight.analysis.assemble import Side, choose_detailed, gather_results, judge_kernels, judge_matches, total_time
@@ -14,15 +13,11 @@ from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import warn_of_added_runs
 from ncuinsight.analysis.sweeps import by_warps, sweep_of, telling_pair
 from ncuinsight.analysis.variants import are_versions, is_guess, variant_sets
-from ncuinsight.model.findings import Finding
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.names.versions import job_named_by
-from ncuinsight.model.opportunities import CodeChange
 from ncuinsight.model.profile import UNNAMED_KERNEL, Launch, Profile
 from ncuinsight.model.report import Results
-from ncuinsight.model.results import Answer, Comparison
 
-_Claim = TypeVar("_Claim", Answer, Finding, CodeChange)
 _LEAST_VARIANT_SHARE = 0.6  # variants that take this share of the kernel time are what the input is about
 
 
@@ -41,8 +36,9 @@ def triage(side: Side, top: int) -> Results:
     matches = rivals + tuned
     known = [variants for variants in sets if not is_guess(variants)]
     kernels, samples = judge_kernels([side], choose_detailed(matches, groups, top), known)
-    comparisons = dict(zip(matches, judge_matches(matches, kernels, samples, top), strict=True))
-    comparisons |= {match: _as_guess(comparisons[match]) for match in tuned if is_guess(match)}
+    guessed = set(filter(is_guess, tuned))
+    judged = judge_matches(matches, kernels, samples, top, lambda match: "likely" if match in guessed else "confirmed")
+    comparisons = dict(zip(matches, judged, strict=True))
     sweeps = tuple(sweep_of(points, kernels, comparisons[telling_pair(points)]) for points in swept)
     notices = [*notices_on_pairing(_named_apart(tuned), (), by_user=False), *notices_on_order(tuned)]
     results = gather_results([side], kernels, notices)
@@ -78,16 +74,6 @@ def _split_versions(side: Side, sets: Sequence[Sequence[Group]]) -> tuple[Side, 
         return replace(side, selection=replace(part, failed=failed))
 
     return take(0, whole.profile, ()), take(1, replace(whole.profile, sources=()), whole.failed)
-
-
-def _as_guess(comparison: Comparison) -> Comparison:
-    """A comparison is no surer than it is that its two runs do one job."""
-
-    def capped(claim: _Claim) -> _Claim:
-        return replace(claim, confidence="likely") if claim.confidence == "confirmed" else claim
-
-    causes, changes = tuple(map(capped, comparison.causes)), tuple(map(capped, comparison.changes))
-    return replace(comparison, answer=capped(comparison.answer), causes=causes, changes=changes)
 
 
 def _named_apart(matches: Sequence[Match]) -> list[Match]:

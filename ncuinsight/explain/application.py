@@ -50,7 +50,7 @@ def _work_of(family: Family) -> str:
 
 def _largest_kernel(kernel: KernelTotal) -> str:
     opening = f"{percent(kernel.share_pct or 0)} of the kernel time goes to {kernel.short_name}"
-    findings = kernel.shapes[0].listed_findings
+    findings = kernel.shapes[0].findings
     if len(kernel.shapes) > 1:
         opening += f" in {len(kernel.shapes):,} shapes"
     if findings and findings[0].confidence != "possible":

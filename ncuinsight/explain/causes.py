@@ -4,14 +4,8 @@ from collections.abc import Iterable
 
 from ncuinsight.model.findings import Evidence, Finding
 from ncuinsight.perf.run import Run
-from ncuinsight.rules import RULES_BY_ID
-from ncuinsight.rules.base.rule import Role
 
 CAPTURE_MORE = "Capture it again with --set=full, and analyse the .ncu-rep itself or its raw page."
-
-
-def role_of(finding: Finding) -> Role:
-    return RULES_BY_ID[finding.rule].role
 
 
 def because(cause: Finding) -> str:

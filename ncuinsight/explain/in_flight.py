@@ -3,34 +3,27 @@
 from ncuinsight.gpu.architectures import KIB
 from ncuinsight.model.forecast import BytesInFlight
 from ncuinsight.model.quantities import quantity, times
-from ncuinsight.perf.in_flight import InFlight, bytes_in_flight
 from ncuinsight.perf.run import Run
-from ncuinsight.rules.base.ceiling import ceilings_of_run
 
 _WIDER = "wider or more independent loads in each thread"
 
 
-def explain_in_flight(run: Run) -> BytesInFlight | None:
-    flight = bytes_in_flight(run.limits)
-    if flight is None or run.outlook.design:
-        return None
+def in_flight_text(run: Run, flight: BytesInFlight) -> str:
     keeps = f"Each SM keeps about {_rough(flight.current)} in flight from DRAM"
-    if any(ceiling.unit == "dram" for ceiling in ceilings_of_run(run)):
-        summary = f"{keeps}, which saturates it: neither more warps nor wider loads would add much."
-        return BytesInFlight(flight.current, flight.current, summary)
+    if flight.needed == flight.current:
+        return f"{keeps}, which saturates it: neither more warps nor wider loads would add much."
     shortfall = f"saturating DRAM takes about {_rough(flight.needed)}, {times(flight.needed / flight.current)} as much"
-    summary = f"{keeps}; {shortfall}. {_remedy(run, flight)}"
-    return BytesInFlight(flight.current, flight.needed, summary, not (flight.another_unit_first or run.nearly_full))
+    return f"{keeps}; {shortfall}. {_remedy(run, flight)}"
 
 
-def _remedy(run: Run, flight: InFlight) -> str:
+def _remedy(run: Run, flight: BytesInFlight) -> str:
     if flight.another_unit_first:
         return "Another unit would saturate first, so wider loads help only if they relieve that one too."
-    if run.outlook.verdict == "at-maximum":
+    if run.forecast.verdict == "at-maximum":
         return f"No more of these blocks can be resident, so it has to come from {_WIDER}."
-    if run.outlook.aim is None or not run.warps:
+    if run.forecast.best is None or not run.warps:
         return f"More warps are not forecast to pay, which leaves {_WIDER}."
-    by_warps = run.outlook.points[-1].step.warps_per_sm / run.warps
+    by_warps = run.forecast.points[-1].warps_per_sm / run.warps
     if by_warps >= flight.needed / flight.current:
         return f"More warps can supply that, and so can {_WIDER}."
     return f"Full occupancy brings {times(by_warps)} the warps; the rest has to come from {_WIDER}."

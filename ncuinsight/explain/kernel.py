@@ -1,82 +1,119 @@
-"""The first screen for one kernel."""
+"""The first screen for one kernel: what limits it and what to do, then whether more occupancy would help."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from ncuinsight.explain.advice import advise_on_bound, is_editable
-from ncuinsight.explain.causes import distinct, occupancy_evidence, role_of
-from ncuinsight.explain.flaws import wording_of
-from ncuinsight.explain.next_step import Prospects, bound_of, with_next_step
-from ncuinsight.explain.verdict import debug_headline, verdict_answer
-from ncuinsight.model.findings import Finding
-from ncuinsight.model.forecast import Forecast
-from ncuinsight.model.names.languages import language_of
-from ncuinsight.model.opportunities import OCCUPANCY_FIXES
-from ncuinsight.model.quantities import percent
+from ncuinsight.explain.advice import is_editable
+from ncuinsight.explain.causes import distinct, needs_hedge, occupancy_evidence
+from ncuinsight.explain.limits import busiest_text
+from ncuinsight.explain.next_step import fix_step, other_step
+from ncuinsight.explain.opportunities import title_of
+from ncuinsight.explain.verdict import occupancy_headline, verdict_text
+from ncuinsight.fixes import debug_build, form_of
+from ncuinsight.model.counters import CounterReading
+from ncuinsight.model.decision import Decision
+from ncuinsight.model.findings import Evidence
+from ncuinsight.model.opportunities import Opportunity, Together
+from ncuinsight.model.quantities import capitalised, percent, roughly
 from ncuinsight.model.results import Answer
 from ncuinsight.perf.run import Run
 from ncuinsight.rules import RULES_BY_ID
 
-_DEBUG_BUILD = "debug-build"
 _BUSY = 0.6  # of its roof: naming an idler unit as the limit would mislead
+_MOST_COUNTERS = 8
+_ESSENTIALS = ("duration_ns", "achieved_occupancy_pct", "theoretical_occupancy_pct", "registers_per_thread")
+SHAPE_KEYS = frozenset({"block_size", "grid_size"})  # which the line with a kernel's name gives
 
 
 def kernel_answer(
-    run: Run, forecast: Forecast, findings: Sequence[Finding], prospects: Prospects, command: tuple[str, ...]
+    run: Run,
+    decision: Decision,
+    opportunities: Sequence[Opportunity],
+    together: Together | None,
+    counters: Sequence[CounterReading],
+    command: tuple[str, ...],
 ) -> Answer:
     """`command` is the ncu call that would collect more than this capture has, or empty."""
-    main = findings[0] if findings else None
-    if run.outlook.verdict == "may-hurt":
-        main = next((finding for finding in findings if role_of(finding) == "hurt-by-warps"), main)
-    answer = with_next_step(verdict_answer(run, forecast, main), run, prospects, main, bool(command))
-    if answer.fix == _DEBUG_BUILD:  # whatever limits unoptimised code says little about the real kernel
-        main, answer = None, replace(answer, headline=debug_headline(run), states_reason=False)
-    if answer.asks_for_capture:
-        answer = replace(answer, command=command)
-    flaw = next((gain.evidence[:1] for gain in prospects.gains if gain.fix == answer.fix), ())
-    cause = main.evidence[:1] if main else ()
-    return replace(answer, proof=distinct((*run.evidence("duration_ns"), *occupancy_evidence(run), *cause, *flaw)))
+    lead, gain, how = decision.opportunity, "", ""
+    if lead:
+        gain, how = fix_step(run, decision, lead, opportunities, together)
+    headline, occupancy = _headline(run, decision, counters), verdict_text(run)
+    if decision.leads_with_occupancy:
+        headline, occupancy = occupancy_headline(run, lead), ""
+    return Answer(
+        headline,
+        decision.confidence,
+        f"{gain} {how}" if lead else other_step(run, decision, opportunities),
+        _proof(run, decision),
+        occupancy,
+        decision.asks_for_capture,
+        command if decision.asks_for_capture else (),
+        decision.fix,
+        decision.estimate if decision.fix else None,
+        gain,
+        how,
+    )
 
 
-def align_advice(finding: Finding, run: Run, prospects: Prospects, answer: Answer) -> Finding:
-    """Give a finding the advice of the opportunities, which know what each fix is worth and how to make it."""
-    if finding.rule == answer.advice_from or role_of(finding) == "build" or RULES_BY_ID[finding.rule].overriding:
-        return finding
-    if lead := next((entry for entry in prospects.opportunities if entry.fix == answer.fix), None):
-        superseded = lead.fix == _DEBUG_BUILD
-        return replace(finding, advice=lead.advice, experiment=None, covered=True, superseded=superseded)
-    if prospects.gains or language_of(run.launch) != "cuda":
-        return replace(finding, advice=advise_on_bound(bound_of(run), run.launch), experiment=None, covered=True)
-    return finding
+def holds_only_counters(run: Run) -> bool:
+    return not run.has_counters and not any(map(run.has, _ESSENTIALS))
 
 
-def align_forecast(forecast: Forecast, findings: Sequence[Finding], answer: Answer) -> Forecast:
-    """Bytes in flight are beside the point where the launch's size, or a flaw of another kind, sets the speed."""
-    other_flaw = answer.fix not in (None, "wider-loads", *OCCUPANCY_FIXES)
-    if forecast.in_flight and (other_flaw or (findings and role_of(findings[0]) == "launch")):
-        return replace(forecast, in_flight=replace(forecast.in_flight, telling=False))
-    return forecast
-
-
-def no_saving_label(run: Run, prospects: Prospects) -> str:
-    """A few words for a table, where there is a gain and yet nothing can be saved."""
+def no_saving_label(run: Run, opportunities: Sequence[Opportunity]) -> str:
+    """Give a few words for a table, where there is a gain and yet nothing can be saved."""
     if not is_editable(run.launch):
-        if run.outlook.aim or any(gain.pays for gain in prospects.gains):
-            return "library code"
-        return ""
-    if run.outlook.costly and run.outlook.costly.costs.registers:
+        return "library code" if run.forecast.best or any(one.pays for one in opportunities) else ""
+    if run.forecast.costly and run.forecast.costly.costs.registers:
         return "lost to spills"
     return ""
 
 
-def bottleneck_label(run: Run, findings: Sequence[Finding]) -> str:
-    """A few words for a table."""
-    if findings and findings[0].superseded:
-        return wording_of(_DEBUG_BUILD).title
-    if findings:
-        return findings[0].label or RULES_BY_ID[findings[0].rule].title
+def bottleneck_label(run: Run, decision: Decision) -> str:
+    """Give a few words for a table."""
+    if decision.fix == debug_build.ID:
+        return title_of(decision.fix)
+    if cause := decision.cause:
+        return cause.label or RULES_BY_ID[cause.rule].title
     if not run.loads:
         return "Not captured"
     if run.limits.fullness < _BUSY:
         return f"No unit over {percent(max(load.load_pct for load in run.loads))}"
     return f"{run.loads[0].title}, {percent(run.loads[0].load_pct)}"
+
+
+def _headline(run: Run, decision: Decision, counters: Sequence[CounterReading]) -> str:
+    lead, estimate = decision.opportunity, decision.estimate
+    if holds_only_counters(run) and decision.bound != "launch":
+        shown = f"shows {counters[0].phrase}, but holds" if counters else "holds a few counters, but"
+        return f"This capture {shown} no time or occupancy, so it cannot tell what limits the speed."
+    limit = capitalised(_limit_text(run, decision))
+    if lead is None:
+        return f"{limit}."
+    action = form_of(lead.flaw).action
+    if estimate is None:
+        return f"{limit}; {action} may help."
+    if decision.action == "fix-together":
+        action = f"{action}, with the other fixes below,"
+    if lead.flaw.conditional:
+        return f"{limit}; {action}, if the code allows it, may give about {roughly(estimate.speedup)}."
+    verb = "may" if lead.confidence == "possible" else "should"
+    return f"{limit}; {action} {verb} give about {roughly(estimate.speedup)}."
+
+
+def _limit_text(run: Run, decision: Decision) -> str:
+    if decision.fix == debug_build.ID:
+        return "this looks like a debug build (-G), which says little about the real kernel"
+    if cause := decision.cause:
+        return f"perhaps {cause.gist}" if needs_hedge(cause) else cause.gist
+    if not run.loads or not run.has("compute_throughput_pct", "memory_throughput_pct") or run.limits.blind_spot:
+        return "this capture does not show what limits the kernel"
+    if run.nearly_full:
+        return busiest_text(run.loads[0])
+    return f"no unit is saturated, and {busiest_text(run.loads[0])}"
+
+
+def _proof(run: Run, decision: Decision) -> tuple[Evidence, ...]:
+    if holds_only_counters(run):
+        return run.evidence(*[key for key in run.launch.metrics if key not in SHAPE_KEYS][:_MOST_COUNTERS])
+    cause = decision.cause.evidence[:1] if decision.cause else ()
+    flaw = decision.opportunity.flaw.evidence[:1] if decision.opportunity else ()
+    return distinct((*run.evidence("duration_ns"), *cause, *flaw, *occupancy_evidence(run)))

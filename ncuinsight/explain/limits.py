@@ -1,9 +1,7 @@
 """What limits a kernel, in a few words or in a clause."""
 
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import Limit, Overflow, UnitLoad
 from ncuinsight.model.quantities import capitalised, counted, in_sentence, number, percent, quantity
-from ncuinsight.perf.caches import Overflow
-from ncuinsight.perf.next_limit import Limit
 
 AT_THE_ROOF = 0.98
 _LOW_ROOF_PCT = 85.0

@@ -1,93 +1,97 @@
-"""A kernel's gains as the reports show them: each with its flaw, its worth and its remedy in words."""
+"""The words for a kernel's opportunities: each one's flaw, its worth and its remedy."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable
 
-from ncuinsight.explain.advice import Flaw, advise_on_flaw
-from ncuinsight.explain.flaws import symptom_text, wording_of
+from ncuinsight.explain.advice import advise_on_flaw
 from ncuinsight.explain.limits import limit_text
-from ncuinsight.fixes import Gain, Together
-from ncuinsight.fixes.results import PAYS
-from ncuinsight.model.opportunities import Combination, Location, Opportunity
+from ncuinsight.fixes import FIXES_BY_ID, form_of
+from ncuinsight.model.decision import Decision
+from ncuinsight.model.estimates import Estimate, Limit
+from ncuinsight.model.opportunities import Opportunity
+from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import capitalised, estimate_text, listing, roughly
-from ncuinsight.perf.next_limit import Limit
-from ncuinsight.perf.run import Run
-from ncuinsight.perf.saturation import blamed_unit
 
-_OUT_OF_REACH = "This takes an edit inside the kernel, which its caller cannot make."
+_MOST_OF_THE_FLAW_PCT = 70  # a sentence names lines until they hold this share
+_MOST_LINES = 2
+# An inlined intrinsic is attributed to its header, which is no place to send the reader.
+_TOOLKIT_FILE = re.compile(r"(sm_\d+_\w+|device_\w*functions|cuda_(fp|bf)\d+|math_functions)\.h(pp)?|standard\.py")
 
 
-def explain_gain(gain: Gain, run: Run, locations: tuple[Location, ...]) -> Opportunity:
-    advice = advise_on_flaw(Flaw(gain.fix, gain.form, gain.figures, run.launch))
-    symptom = symptom_text(gain.fix, gain.form, {**_present_figures(run), **gain.figures})
-    worth_trying = (bool(gain.hidden_by) or not gain.costs_nothing) and not _may_lose(gain)
-    return Opportunity(
-        fix=gain.fix,
-        title=wording_of(gain.fix, gain.form).title,
-        speedup=gain.speedup,
-        low=gain.low,
-        high=gain.high,
-        confidence=gain.confidence,
-        symptom=symptom,
-        summary=f"{symptom} {worth_text(gain, run)}".strip(),
-        advice=advice or _OUT_OF_REACH,
-        evidence=gain.evidence,
-        locations=locations,
-        next_limit=limit_text(gain.next_limit) if gain.next_limit else None,
-        pays=gain.pays,
-        actionable=advice is not None,
-        hidden_by=gain.hidden_by,
-        worth_trying=advice is not None and worth_trying,
+def title_of(fix: str) -> str:
+    return FIXES_BY_ID[fix].title
+
+
+def symptom_text(opportunity: Opportunity) -> str:
+    return FIXES_BY_ID[opportunity.fix].describe(opportunity.flaw)
+
+
+def summary_text(opportunity: Opportunity, decision: Decision) -> str:
+    return f"{symptom_text(opportunity)} {worth_text(opportunity, decision)}".strip()
+
+
+def advice_text(opportunity: Opportunity, launch: Launch) -> str:
+    return (
+        advise_on_flaw(opportunity.flaw, launch)
+        or "This takes an edit inside the kernel, which its caller cannot make."
     )
 
 
-def _present_figures(run: Run) -> dict[str, float]:
-    figures = {"present_block_size": run.get("block_size"), "present_warps": run.warps}
-    return {name: value for name, value in figures.items() if value}
+def action_text(opportunity: Opportunity) -> str:
+    """Give a phrase such as "coalescing the loads at add.cu:16"."""
+    return form_of(opportunity.flaw).action + _place_text(opportunity)
 
 
-def explain_together(together: Together | None, gains: Sequence[Gain]) -> Combination | None:
-    if together is None:
-        return None
-    limit = limit_text(together.next_limit) if together.next_limit else None
-    beats_each = together.speedup >= PAYS * max(1, *(gain.speedup or 1 for gain in gains))
-    return Combination(together.speedup, together.low, together.high, together.fixes, limit, beats_each)
+def flaws_text(fixes: Iterable[str]) -> str:
+    return listing(FIXES_BY_ID[fix].forms[""].flaw for fix in fixes)
 
 
-def worth_text(gain: Gain, run: Run, place: str = "") -> str:
-    """Say in a sentence what the fix alone is worth. `place` is empty, or a phrase such as " at add.cu:16"."""
-    action = wording_of(gain.fix, gain.form).action + place
-    if gain.speedup is None or gain.low is None or gain.high is None:
-        if gain.hidden_by:
-            return f"What that costs will show only without {flaws_text(gain.hidden_by)}."
+def speedup_text(estimate: Estimate) -> str:
+    return estimate_text(estimate.speedup, estimate.low, estimate.high)
+
+
+def worth_text(opportunity: Opportunity, decision: Decision) -> str:
+    """Say in a sentence what the fix alone is worth, and on what condition."""
+    action, estimate = action_text(opportunity), opportunity.estimate
+    condition = form_of(opportunity.flaw).condition if opportunity.flaw.conditional else ""
+    if estimate is None:
+        if opportunity.hidden_by:
+            return f"What that costs will show only without {flaws_text(opportunity.hidden_by)}."
+        if condition:
+            return f"{capitalised(action)} is possible only if {condition}; this capture cannot tell."
         return f"This capture cannot tell how much {action} would give."
-    if gain.pays:
-        verb = "may" if gain.confidence == "possible" else "should"
-        promise = f"{capitalised(action)} {verb} give {estimate_text(gain.speedup, gain.low, gain.high)}"
-        if _may_lose(gain):
+    if opportunity.pays:
+        verb = "may" if opportunity.confidence == "possible" else "should"
+        promise = f"{action} {verb} give {speedup_text(estimate)}"
+        promise = f"If {condition}, {promise}" if condition else capitalised(promise)
+        if opportunity.may_lose:
             return f"{promise}, so time it: it could also lose."
-        if gain.next_limit:
-            return f"{promise}; {_next_limit_text(gain, gain.next_limit, run)}."
-        return f"{promise}."
-    if gain.hidden_by and gain.speedup_after:
+        return f"{promise}; the limit is {_next_limit_text(opportunity, estimate.next_limit, decision)}."
+    if opportunity.speedup_after:
         return (
-            f"For now that is hidden behind {flaws_text(gain.hidden_by)}; with that fixed, {action} should give "
-            f"another {roughly(gain.speedup_after)}."
+            f"For now that is hidden behind {flaws_text(opportunity.hidden_by)}; with that fixed, {action} should give "
+            f"another {roughly(opportunity.speedup_after)}."
         )
-    limit = ""
-    if gain.next_limit:
-        limit = f", since the limit is {limit_text(gain.next_limit)}"
-    return f"That costs next to nothing now{limit}."
+    return f"That costs next to nothing now, since the limit is {limit_text(estimate.next_limit)}."
 
 
-def _may_lose(gain: Gain) -> bool:
-    return gain.low is not None and gain.low < 1 / PAYS
+def _next_limit_text(opportunity: Opportunity, limit: Limit, decision: Decision) -> str:
+    same = limit.unit is not None and decision.cause is not None and limit.unit == decision.cause.unit
+    same = same or (opportunity.fix, limit.kind) == ("more-blocks", "grid")
+    return f"{'still' if same else 'then'} {limit_text(limit)}"
 
 
-def _next_limit_text(gain: Gain, limit: Limit, run: Run) -> str:
-    same = run.nearly_full and limit.unit == blamed_unit(run.launch, run.loads[0])[0]
-    same = same or (gain.fix, limit.kind) == ("more-blocks", "grid")
-    return f"the limit is {'still' if same else 'then'} {limit_text(limit)}"
-
-
-def flaws_text(fixes: Sequence[str]) -> str:
-    return listing(wording_of(fix).flaw for fix in fixes)
+def _place_text(opportunity: Opportunity) -> str:
+    """A phrase such as " at add.cu:16", or nothing where no line of the user's is known."""
+    places, share_pct = [], 0.0
+    for location in opportunity.locations:
+        if location.file and location.line and not _TOOLKIT_FILE.fullmatch(location.file):
+            places.append(f"{location.file}:{location.line}")
+            share_pct += location.share_pct
+        if share_pct >= _MOST_OF_THE_FLAW_PCT or len(places) == _MOST_LINES:
+            break
+    if not places:
+        return ""
+    if share_pct < _MOST_OF_THE_FLAW_PCT:
+        places.append("elsewhere")
+    return f" at {listing(places)}"

@@ -2,19 +2,17 @@
 
 from ncuinsight.explain.limits import at_roof_text, busiest_text, limit_text, overflow_text
 from ncuinsight.explain.occupancy import needs_text
+from ncuinsight.explain.opportunities import speedup_text
+from ncuinsight.model.estimates import Limit, Suspect
+from ncuinsight.model.forecast import Design, Forecast, WhatIf
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.occupancy import Occupancy
 from ncuinsight.model.profile import Launch
-from ncuinsight.model.quantities import counted, estimate_text, listing, number, percent, quantity, times
+from ncuinsight.model.quantities import counted, listing, number, percent, quantity, times
 from ncuinsight.perf.blind_spots import host_bytes_per_second
-from ncuinsight.perf.by_design import Design
-from ncuinsight.perf.forecast import Outlook, Point
 from ncuinsight.perf.limits import Limits
-from ncuinsight.perf.next_limit import Limit
 from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.perf.tensor import matrix_pct
-from ncuinsight.perf.unseen import Suspect
-from ncuinsight.perf.way import Way
 
 _WAITS_FOR_MEMORY = 0.3
 _SUSPECTS: dict[Suspect, str] = {
@@ -30,67 +28,63 @@ _DESIGNS: dict[Design, str] = {
 }
 
 
-def reason_for(limits: Limits, outlook: Outlook) -> str:
+def reason_for(limits: Limits, forecast: Forecast) -> str:
     occupancy = limits.occupancy
-    if occupancy and outlook.verdict == "at-maximum":
-        return _why_at_maximum(occupancy, outlook.better_block_size)
-    if occupancy and outlook.design:
-        return _why_by_design(limits.launch, occupancy, outlook.design)
-    if run := outlook.measured:
+    if occupancy and forecast.verdict == "at-maximum":
+        return _why_at_maximum(occupancy, forecast.better_block_size)
+    if occupancy and forecast.design:
+        return _why_by_design(limits.launch, occupancy, forecast.design)
+    if run := forecast.measured:
         return f"In this input {run.warps_per_sm} warps per SM ran at {times(run.speedup)} the speed."
-    if outlook.aim:
-        return _why_it_helps(limits, outlook.aim) + _beyond_the_aim(outlook.suspected)
-    if outlook.suspected:
-        return _why_suspect(outlook.suspected, outlook.points[-1])
-    if costly := outlook.costly:
+    if forecast.best:
+        return _why_it_helps(limits, forecast.best) + _beyond_the_aim(forecast.suspected)
+    if forecast.suspected:
+        return _why_suspect(forecast.suspected, forecast.points[-1])
+    if costly := forecast.costly:
         return _why_too_costly(costly)
-    if outlook.verdict == "unknown" or outlook.obstacle is None:
+    if forecast.verdict == "unknown" or forecast.obstacle is None:
         if limits.blind_spot:
             return _why_unseen(limits)
         return _why_unknown(limits)
-    return _why_not(limits, outlook.obstacle, outlook.quoted)
+    return _why_not(limits, forecast.obstacle, forecast.quoted)
 
 
-def way_text(way: Way) -> str:
+def way_text(way: WhatIf) -> str:
     if way.fix == "block-size":
         return f"blocks of {way.block_size} threads"
     return needs_text(way.step)
 
 
-def _beyond_the_aim(suspected: Point | None) -> str:
+def _beyond_the_aim(suspected: WhatIf | None) -> str:
     if suspected is None:
         return ""
     return (
-        f" By {suspected.step.warps_per_sm} warps or sooner it may meet {suspect_text(suspected)}, "
+        f" By {suspected.warps_per_sm} warps or sooner it may meet {suspect_text(suspected)}, "
         "which only a capture with --set=full would show."
     )
 
 
-def _why_suspect(suspected: Point, top: Point) -> str:
+def _why_suspect(suspected: WhatIf, top: WhatIf) -> str:
     return (
         f"Its utilisation figures hint at {suspect_text(suspected)}, which this capture cannot rule out. Without "
         f"that, more warps could give up to {times(top.estimate.high)}; a capture with --set=full would settle it."
     )
 
 
-def suspect_text(suspected: Point) -> str:
+def suspect_text(suspected: WhatIf) -> str:
     assert suspected.estimate.suspect
     return _SUSPECTS[suspected.estimate.suspect]
 
 
-def _why_too_costly(way: Way) -> str:
-    fitting = f"Fitting {way.step.warps_per_sm} warps per SM takes"
+def _why_too_costly(way: WhatIf) -> str:
+    fitting = f"Fitting {way.warps_per_sm} warps per SM takes"
     if way.costs.registers is None:
-        return f"{fitting} a carve-out that shrinks L1, so expect {range_text(way)}."
+        return f"{fitting} a carve-out that shrinks L1, so expect {speedup_text(way.estimate)}."
     cut = "a cut from {} registers to {}".format(*way.costs.registers)
-    return f"{fitting} {cut}; after the spills and lost ILP, expect {range_text(way)}."
+    return f"{fitting} {cut}; after the spills and lost ILP, expect {speedup_text(way.estimate)}."
 
 
-def range_text(point: Point | Way) -> str:
-    return estimate_text(point.speedup, point.estimate.low, point.estimate.high)
-
-
-def _why_it_helps(limits: Limits, aim: Way) -> str:
+def _why_it_helps(limits: Limits, aim: WhatIf) -> str:
     waiting, cycles = limits.launch.get("stall_long_scoreboard"), limits.launch.get("cycles_per_instruction")
     opening = "No unit is saturated"
     if limits.fullness >= NEARLY_FULL:
@@ -100,11 +94,13 @@ def _why_it_helps(limits: Limits, aim: Way) -> str:
             f"Warps spend {percent(100 * waiting / cycles)} of their time waiting for memory, and no unit is saturated"
         )
     busiest = busiest_text(limits.loads[0])
-    return f"{opening} ({busiest}), so {aim.step.warps_per_sm} warps per SM should give {range_text(aim)}."
+    return f"{opening} ({busiest}), so {aim.warps_per_sm} warps per SM should give {speedup_text(aim.estimate)}."
 
 
-def _why_not(limits: Limits, obstacle: Limit, point: Point | None) -> str:
+def _why_not(limits: Limits, obstacle: Limit, point: WhatIf | None) -> str:
     work = limits.workload
+    if work is None and obstacle.kind == "grid":
+        return f"With {counted(limits.launch['grid_size'], 'block')}, the grid gives no SM a second one."
     if point is None or work is None:
         return f"{at_roof_text(limits.loads[0])}, so more warps would only queue."
     if obstacle.kind == "grid":
@@ -113,10 +109,10 @@ def _why_not(limits: Limits, obstacle: Limit, point: Point | None) -> str:
             f"already holds {work.shape.resident}."
         )
     cause = _obstacle(limits, obstacle, point)
-    return f"{cause}, so {point.step.warps_per_sm} warps per SM would give {range_text(point)}."
+    return f"{cause}, so {point.warps_per_sm} warps per SM would give {speedup_text(point.estimate)}."
 
 
-def _obstacle(limits: Limits, obstacle: Limit, point: Point) -> str:
+def _obstacle(limits: Limits, obstacle: Limit, point: WhatIf) -> str:
     launch = limits.launch
     if obstacle.overflow:
         return overflow_text(obstacle.overflow, point.step.blocks_per_sm)

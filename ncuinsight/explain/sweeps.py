@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ncuinsight.explain.causes import because
+from ncuinsight.explain.changes import edit_gist
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES
 from ncuinsight.model.quantities import in_sentence, quantity, times
@@ -52,21 +53,29 @@ def describe_sweep(points: Sequence[SweepPoint], shape: SweepShape, explained: C
         headline = f"Speed rises {gain} from {label(points[0])} to {label(choice)}, then levels off"
         quoted.append(points[0])
     step = f"Use {label(choice)}: {quantity(choice.duration_ns, 'ns')}."
-    if _has_a_further_fix(choice.kernel):
-        step += f" From there, {in_sentence(choice.kernel.answer.gain)}"
-    elif explained.causes and explained.outcome == "unchanged":
-        step += f" {explained.causes[0].advice}"
+    further = choice.kernel.answer if _has_a_further_fix(choice.kernel) else None
+    if further:
+        step += f" From there, {in_sentence(further.gain)}"
+    elif choice.kernel.decision.action == "ease-bound" and explained.outcome == "unchanged":
+        step += f" {choice.kernel.answer.next_step}"
     proof = tuple(
         Evidence(f"Time with {label(point)}", point.duration_ns, "ns")
         for point in points
         if any(point is shown for shown in quoted)
     )
-    return Answer(f"{headline}{reason}.", explained.answer.confidence, step, proof)
+    return Answer(
+        f"{headline}{reason}.",
+        explained.answer.confidence,
+        step,
+        proof,
+        fix=further.fix if further else None,
+        estimate=further.estimate if further else None,
+    )
 
 
 def _has_a_further_fix(kernel: KernelResult) -> bool:
     """One that is likely to pay, and that the sweep has not tried: it has tried the occupancy, and with it spills."""
-    lead = next((entry for entry in kernel.opportunities if entry.fix == kernel.answer.fix), None)
+    lead = kernel.decision.opportunity
     return lead is not None and lead.confidence != "possible" and lead.fix not in (*OCCUPANCY_FIXES, "local-memory")
 
 
@@ -81,8 +90,9 @@ def _label(point: SweepPoint, *, by_file: bool, by_warps: bool) -> str:
 
 def _reason(explained: Comparison) -> str:
     """What the pair's own headline gives, unless that is the setting by which the points are named."""
-    if (change := explained.main_change) and change.fix != "block-size":
-        return f"{', perhaps because' if change.confidence == 'possible' else ':'} {change.gist}"
+    if (change := explained.decision.edit) and change.fix != "block-size":
+        gist = edit_gist(change, explained.before.launch, explained.after.launch)
+        return f"{', perhaps because' if change.confidence == 'possible' else ':'} {gist}"
     if explained.causes:
         return because(explained.causes[0])
     return ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ncuinsight.explain.causes import needs_hedge
+from ncuinsight.explain.changes import edit_gist
 from ncuinsight.explain.doubts import describe_doubt, describe_excess, list_names
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.names.libraries import library_of
@@ -317,8 +318,9 @@ def _tell_of(application: Application, entry: Contribution, comparisons: Sequenc
         return Answer(f"{clause} than {entry.former_short_name}, which it replaced", "likely", _LIBRARY_CHOSE)
     if pair.after.configuration and pair.after.launches < entry.after_launches * application.after_runs:
         clause += f", mostly at {pair.after.configuration}"  # the cause that follows is that shape's
-    if change := pair.main_change:
-        clause += f", {'perhaps ' if change.confidence == 'possible' else ''}because {change.gist}"
+    if change := pair.decision.edit:
+        gist = edit_gist(change, pair.before.launch, pair.after.launch)
+        clause += f", {'perhaps ' if change.confidence == 'possible' else ''}because {gist}"
     elif pair.causes:
         clause += f"; {'perhaps ' if needs_hedge(pair.causes[0]) else ''}{pair.causes[0].gist}"
     return replace(pair.answer, headline=clause)

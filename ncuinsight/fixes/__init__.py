@@ -1,7 +1,52 @@
-"""A file per fix: how its flaw shows in the counters, and the change that it makes to the launch's limits."""
+"""A file per fix: how its flaw shows, what the fix changes, where, its signs in a pair, and its words.
 
-from ncuinsight.fixes.edits import changes_of
-from ncuinsight.fixes.gains import gains_of, together_of
-from ncuinsight.fixes.results import Edit, Gain, Together
+To add one, write its file and add its line here.
+"""
 
-__all__ = ["Edit", "Gain", "Together", "changes_of", "gains_of", "together_of"]
+from ncuinsight.fixes import (
+    atomics,
+    bank_conflicts,
+    barriers,
+    block_size,
+    coalesce,
+    debug_build,
+    divergence,
+    fast_math,
+    fewer_warps,
+    less_shared_memory,
+    local_memory,
+    more_blocks,
+    precision,
+    register_cap,
+    reuse,
+    tensor_cores,
+    wider_loads,
+)
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.model.opportunities import Flaw
+
+# For a pair, the fix with the more telling signs comes first.
+FIXES: tuple[Fix, ...] = (
+    debug_build.FIX,
+    tensor_cores.FIX,
+    precision.FIX,
+    atomics.FIX,
+    local_memory.FIX,
+    divergence.FIX,
+    reuse.FIX,
+    coalesce.FIX,
+    bank_conflicts.FIX,
+    wider_loads.FIX,
+    fewer_warps.FIX,
+    more_blocks.FIX,
+    block_size.FIX,
+    barriers.FIX,
+    fast_math.FIX,
+    register_cap.FIX,
+    less_shared_memory.FIX,
+)
+FIXES_BY_ID = {fix.id: fix for fix in FIXES}
+
+
+def form_of(flaw: Flaw) -> Form:
+    return FIXES_BY_ID[flaw.fix].form_of(flaw)

@@ -1,27 +1,33 @@
-"""Atomic updates queue at L2, or in shared memory.
+"""Atomic updates queue at L2, or in shared memory."""
 
-Forms: `hot-address` (one slice of L2 takes most), `many`, `shared`, `in-loop` (each ends a reduction).
-Figures: `atomic_pct`, `atomics`.
-"""
+from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
-from ncuinsight.fixes.flaw import Flaw
-from ncuinsight.fixes.tally import LINE_BYTES, count, share
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Cause, Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.tally import LINE_BYTES, count, read_figures, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
-from ncuinsight.perf.change import Change
-from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.roofs import has_hot_slice
-from ncuinsight.perf.run import Derived, Measure, Run, below, ratio
+from ncuinsight.model.change import Change
+from ncuinsight.model.findings import Finding
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.quantities import number, percent
+from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.measures import ACTIVE_PCT
+from ncuinsight.perf.pair import NO_GAIN, Pair
+from ncuinsight.perf.roofs import HOT_SPOT, has_hot_slice
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
+from ncuinsight.perf.stalls import MEMORY_STALLS, SHARED_STALLS
 
-FIX = "atomics"
-_BUSY_PCT = 8  # of the busiest slice's atomic unit
-_SHARED_DOMINATES = 0.3  # of L1's cycles
+ID = "atomics"
+BUSY_PCT = Threshold(
+    8, "busiest atomic unit, %", "Updates of one word fill the unit while it reads a third of its peak."
+)
+SHARED_DOMINATES = Threshold(0.3, "shared atomics' share of L1's cycles", "With less, plain accesses fill the pipe.")
+_IDLE_PCT = 15  # if more warps gain nothing while every unit is this idle, they serialise
 _RETRYING = 0.7  # of a warp is active, or less, while threads wait for their turn
 _COMBINING = 28  # instructions in each warp, to clear, fill and flush the block's own copy
 _FEWEST_LEFT = 0.005  # of the updates
-_REPEATED = 8  # updates from one block
-_PASSES = 3  # updates from one warp; straight-line code often has two
-_LEVELS = 4  # shuffles for each update: a warp's reduction takes five, less what the count errs by
 _NEEDS = ("l2_atomic_max_pct", "l2_atomic_pct", "global_reduction_requests", "global_atomic_requests")
 
 
@@ -34,34 +40,25 @@ def _requests(run: Run) -> float | None:
 REQUESTS = Derived("Global atomic requests", "", _requests)
 _SECTORS = Derived("Sectors of global atomics", "", lambda run: tally.atomic_sectors(run) or _requests(run))
 MEASURES = (REQUESTS, "l2_atomic_max_pct", "l2_atomic_pct", "shared_atomics")
-FIGURES: dict[str, Measure] = {"atomic_pct": "l2_atomic_max_pct", "atomics": REQUESTS}
 
 
 def find(run: Run) -> Flaw | None:
     busiest = max(count(run, "l2_atomic_max_pct"), count(run, "l2_atomic_pct"))
-    evidence = run.evidence(*MEASURES)
-    in_loop = _ends_reductions_in_a_loop(run)  # only the source shows whether they go to one address
-    if busiest >= _BUSY_PCT and run.get(REQUESTS) != 0:
-        figures = {"atomic_pct": busiest} | ({"atomics": run[REQUESTS]} if run.has(REQUESTS) else {})
-        change = _change(run)
-        if in_loop:
-            change = change.joined(_change_by_hoisting(run))
-        if has_hot_slice(run.launch):
-            return Flaw(FIX, change, "likely", "hot-address", figures, evidence)
-        if in_loop:
-            return Flaw(FIX, change, "possible", "in-loop", figures, evidence, suspected=True)
-        return Flaw(FIX, change, "likely", "many", figures, evidence)
+    evidence = run.evidence(("l2_atomic_max_pct", BUSY_PCT), "l2_atomic_pct", REQUESTS, "shared_atomics")
+    if busiest >= BUSY_PCT and run.get(REQUESTS) != 0:
+        figures = {"atomic_pct": busiest} | read_figures(run, {"atomics": REQUESTS})
+        form = "hot-address" if has_hot_slice(run.launch) else ""
+        strength = fade_in(busiest, BUSY_PCT, 1.25 * BUSY_PCT)
+        return Flaw(ID, _change(run), "confirmed" if form else "likely", form, figures, evidence, strength=strength)
     wavefronts = count(run, "shared_atomic_wavefronts")
-    if wavefronts > _SHARED_DOMINATES * tally.l1_cycles(run):
-        return Flaw(FIX, _shared_change(run, wavefronts), "possible", "shared", {}, evidence)
-    if in_loop:
-        figures = {"atomics": run[REQUESTS]}
-        return Flaw(FIX, _change_by_hoisting(run), "possible", "in-loop", figures, evidence, suspected=True)
+    if strength := fade_in(ratio(wavefronts, tally.l1_cycles(run)), SHARED_DOMINATES, 1.25 * SHARED_DOMINATES):
+        evidence = run.evidence("shared_atomics", "shared_atomic_wavefronts", "shared_pipe_pct")
+        return Flaw(ID, _shared_change(run, wavefronts), "possible", "shared", {}, evidence, strength=strength)
     if run.limits.hot_spot and not run.has(REQUESTS):
         evidence = run.evidence("compute_throughput_pct", "memory_throughput_pct", "achieved_warps_per_sm")
         left = run.limits.calibration.fixes.atomics_left
         change = Change(work={"atomic": left}, bursts=left, rewrites=True)
-        return Flaw(FIX, change, "possible", "hot-address", {}, evidence, _NEEDS, suspected=True)
+        return Flaw(ID, change, "possible", "hot-address", {}, evidence, _NEEDS, suspected=True)
     return None
 
 
@@ -110,34 +107,98 @@ def _shared_change(run: Run, wavefronts: float) -> Change:
     return Change(work=effects.fewer_l1_cycles(run, wavefronts / 2, shared=shared), rewrites=True)
 
 
-def _ends_reductions_in_a_loop(run: Run) -> bool:
-    """One thread makes each update, after the shuffles that add it up, and a block does so again and again."""
-    requests = tally.atomics(run)
-    if requests < _REPEATED * max(1.0, count(run, "grid_size")) or tally.atomic_sectors(run) > 2 * requests:
-        return False
-    return tally.shuffles(run) >= _LEVELS * requests and requests > _PASSES * tally.warps_launched(run)
-
-
-def _change_by_hoisting(run: Run) -> Change:
-    """Each thread adds up in a register, and the block reduces once. With no atomic between them, loads overlap."""
-    constants = run.limits.calibration.fixes
-    kept = share(tally.warps_launched(run), tally.atomics(run))
-    gone = tally.shared_cycles(run) * (1 - kept)
-    left = effects.left_after(constants.access_instructions * gone, count(run, "instructions"))
-    work = effects.fewer_instructions(run, left) | effects.fewer_l1_cycles(run, gone, shared=kept)
-    work["load-store"] = work["l1"]
-    return Change(work=work, compute_latency=work["issue"], memory_latency=1 / constants.least_widening, rewrites=True)
-
-
 def was_made(pair: Pair) -> bool:
-    flaw = find(pair.before)
+    flaw = pair.before.once(find)
     if flaw is None:
         return False
-    if flaw.form == "in-loop" and _ends_reductions_in_a_loop(pair.after):
-        return False  # fewer blocks, or fewer passes of the loop, make fewer updates too
     if flaw.form == "shared":
         return below(pair.change("shared_atomic_wavefronts"), 0.6)
     if not pair.has(REQUESTS):
-        return pair.has_counters and find(pair.after) is None
+        return pair.has_counters and pair.after.once(find) is None
     cooled = has_hot_slice(pair.before.launch) and not has_hot_slice(pair.after.launch)
-    return below(pair.change(_SECTORS), 0.5) or (cooled and find(pair.after) is None)
+    return below(pair.change(_SECTORS), 0.5) or (cooled and pair.after.once(find) is None)
+
+
+def _rule_out(run: Run) -> str | None:
+    """Older versions of --set full lack the busiest slice, which a kernel without global atomics does not need."""
+    if run.get(REQUESTS) == 0:
+        return f"The kernel issues 0 global and {number(count(run, 'shared_atomics'))} shared atomics."
+    if run.has(REQUESTS, "l2_atomic_max_pct"):
+        return f"The busiest L2 atomic unit works {percent(run['l2_atomic_max_pct'])} of the time."
+    return None
+
+
+def _suspect(pair: Pair) -> Finding | None:
+    """More warps arrived and gained nothing, though the SMs have work and every unit is idle."""
+    run, loads = pair.high, ("memory_throughput_pct", "compute_throughput_pct")
+    if run.has(REQUESTS) or run.limits.launch_bound or not pair.warps_arrived or pair.missed_share < NO_GAIN:
+        return None
+    if not (all(below(run.get(key), _IDLE_PCT) for key in loads) and at_least(run.get(ACTIVE_PCT), 70)):
+        return None
+    return Finding(
+        _CAUSE.id,
+        "possible",
+        f"No unit averages over {percent(max(run[key] for key in loads))} of its peak, so the warps must queue at one "
+        "spot; atomics on a few addresses are the usual reason.",
+        pair.evidence(*loads, "achieved_occupancy_pct"),
+        gist="the warps queue at one spot, as atomics on a few addresses do",
+        weight=0.7 * pair.missed_share,
+    )
+
+
+_CAUSE = Cause(
+    "atomic-contention",
+    "Atomic contention",
+    "Atomics serialise on a few addresses, often while every average looks idle.",
+    gist="the kernel is limited by atomics, which queue at the same addresses",
+    needs=(*_NEEDS, "shared_atomics"),
+    rule_out=_rule_out,
+    experiment="Replace the atomic with a plain store to the thread's own address, and time the (now wrong) kernel.",
+    stalls=(*MEMORY_STALLS, *SHARED_STALLS),
+    suspect=_suspect,
+)
+_FEW_BLOCKS = "Launch only a few blocks per SM, with a grid-stride loop, so that each combines many updates."
+_GLOBAL = Form(
+    action="combining the atomics",
+    flaw="the atomic contention",
+    done="its atomic updates are now combined or spread out",
+    undone="more of its atomic updates now contend",
+    symptoms=("It makes {atomics} atomic requests, which queue in L2.", "Atomic updates appear to queue."),
+    advice="Combine the updates first: accumulate in a register or in a __shared__ copy of the bins, then let each "
+    f"block make one global atomicAdd for each address. {_FEW_BLOCKS}",
+    locate=ByOpcode("atomic updates", "threads", r"(ATOM[GS]?|REDG?)(\..*)?"),
+    cause=_CAUSE,
+    unit="l2",
+    rebuilds=True,
+)
+FIX = Fix(
+    ID,
+    "Atomics",
+    "Combine atomic updates in a register, a warp or a block before they reach memory.",
+    forms={
+        "": _GLOBAL,
+        "hot-address": replace(
+            _GLOBAL,
+            symptoms=(
+                "Atomic updates queue at a few addresses: L2's busiest atomic unit is {atomic_pct:%} utilised.",
+                "Warps queue at one spot while every unit looks idle, as atomics on a few addresses do.",
+            ),
+            advice="Reduce within the block first (__shfl_down_sync or cub::BlockReduce; for bins, a __shared__ copy), "
+            f"then let each block make one global atomicAdd for each address. {_FEW_BLOCKS}",
+        ),
+        "shared": replace(
+            _GLOBAL,
+            symptoms=("Atomic updates queue in shared memory, as threads that hit one bank take turns.",),
+            advice="Sum within each warp first with __shfl_down_sync, or give each warp its own copy of the shared "
+            "bins, and merge the copies at the end.",
+            locate=ByOpcode("shared-memory atomics", "threads", r"ATOMS.*"),
+            unit="shared",
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(BUSY_PCT, SHARED_DOMINATES, HOT_SPOT),
+    removes_waste=True,
+    brings=(*NEW_RESOURCES, "bank-conflicts", "barriers", "fast-math", "divergence", "reuse"),
+)

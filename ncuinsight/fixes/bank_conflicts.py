@@ -1,18 +1,32 @@
-"""Threads of a warp meet in one bank of shared memory, and take turns.
+"""Threads of a warp meet in one bank of shared memory, and take turns."""
 
-Forms: `loads`, `stores`, `both`. Figures: `ways`, `conflicts`.
-"""
+from collections.abc import Iterator
 
 from ncuinsight.fixes import effects
-from ncuinsight.fixes.flaw import Flaw, access_form
-from ncuinsight.fixes.tally import count, fullness, l1_cycles, l1_outruns_instructions, share, shared_cycles
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Cause, Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.tally import (
+    access_form,
+    count,
+    fullness,
+    l1_cycles,
+    l1_outruns_instructions,
+    share,
+    shared_cycles,
+)
+from ncuinsight.model.change import Change
+from ncuinsight.model.counters import ACCESSES, Access, CounterReading
+from ncuinsight.model.findings import Confidence
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.quantities import number
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Derived, Run, at_least, ratio
+from ncuinsight.perf.stalls import SHARED_STALLS
 
-FIX = "bank-conflicts"
+ID = "bank-conflicts"
 CONFLICTED = Threshold(1.25, "wavefronts over those needed", "Tiles that are padded well still show a few percent.")
 _INCIDENTAL = 0.03  # of L1's cycles
 _NEEDS = ("shared_access_wavefronts", "shared_ideal_wavefronts")
@@ -49,7 +63,6 @@ def _ways(run: Run) -> float | None:
 CONFLICTS = Derived("Wavefronts lost to bank conflicts", "", _conflicts)
 WAYS = Derived("Shared-memory wavefronts against the ideal", "x", _ways)
 MEASURES = (WAYS, CONFLICTS, "shared_pipe_pct")
-FIGURES = {"ways": WAYS, "conflicts": CONFLICTS}
 
 
 def find(run: Run) -> Flaw | None:
@@ -65,11 +78,10 @@ def find(run: Run) -> Flaw | None:
     if ways is None:
         if run.has_counters:  # a count alone says nothing beside loads that it cannot be set against
             return None
-        return Flaw(FIX, None, "possible", form, {"conflicts": conflicts}, evidence, _NEEDS)
+        return Flaw(ID, None, "possible", form, {"conflicts": conflicts}, evidence, _NEEDS)
     figures = {"ways": ways, "conflicts": conflicts}
-    if run.has(*_NEEDS):
-        return Flaw(FIX, _change(run, conflicts, ways), "confirmed", form, figures, evidence)
-    return Flaw(FIX, _change(run, conflicts, ways), "likely", form, figures, evidence, _NEEDS)
+    sure: Confidence = "confirmed" if run.has(*_NEEDS) else "likely"
+    return Flaw(ID, _change(run, conflicts, ways), sure, form, figures, evidence, _NEEDS)
 
 
 def _suspect(run: Run) -> Flaw | None:
@@ -78,7 +90,7 @@ def _suspect(run: Run) -> Flaw | None:
         return None
     evidence = run.evidence("l1_throughput_pct", "compute_throughput_pct", SHARED_PER_BLOCK)
     change = Change(work=effects.without_replays(run) | {"l2": 1.0}, rewrites=True)
-    return Flaw(FIX, change, "possible", evidence=evidence, missing=_NEEDS, suspected=True)
+    return Flaw(ID, change, "possible", evidence=evidence, missing=_NEEDS, suspected=True)
 
 
 def _change(run: Run, conflicts: float, ways: float) -> Change:
@@ -100,3 +112,77 @@ def was_made(pair: Pair) -> bool:
     if before is None or after is None:
         return bool(pair.before.get(CONFLICTS)) and pair.after.get(CONFLICTS) == 0 and not pair.has_counters
     return before >= CONFLICTED and at_least(ratio(before, after), 1.2) and (pair.change(CONFLICTS) or 0) < 0.7
+
+
+def read_counters(run: Run) -> Iterator[CounterReading]:
+    """Read the hardware's counter of conflicts, for each kind of access that the capture has."""
+    apart = [access for access in ACCESSES if run.has(f"shared_{access}_bank_conflicts")]
+    together: list[Access] = [""] if run.has("shared_bank_conflicts") else []
+    for access in apart or together:
+        prefix = f"shared_{access}" if access else "shared"
+        conflicts, wavefronts = run[f"{prefix}_bank_conflicts"], run.get(f"{prefix}_wavefronts")
+        phrase = f"{number(conflicts) if conflicts else 'no'} bank conflicts in shared-memory {access or 'accesse'}s"
+        if not conflicts:
+            yield CounterReading(ID, access, 0, False, phrase)
+        elif wavefronts and wavefronts > conflicts:
+            ways = wavefronts / (wavefronts - conflicts)
+            meaning = f"Each access takes {number(ways)} times the wavefronts that it would without them."
+            yield CounterReading(ID, access, conflicts, ways >= CONFLICTED, phrase, meaning)
+        else:
+            meaning = "Whether that is many depends on the number of accesses."
+            yield CounterReading(ID, access, conflicts, None, phrase, meaning, (f"{prefix}_wavefronts",))
+
+
+def _rule_out(run: Run) -> str | None:
+    if run.get(SHARED_PER_BLOCK) == 0:
+        return "The kernel uses no shared memory."
+    return None
+
+
+CAUSE = Cause(
+    "shared-memory-cost",
+    "Shared-memory cost",
+    "Bank conflicts, or values moved to shared memory, saturate the shared-memory pipe.",
+    gist="the kernel is limited by bank conflicts in shared memory",
+    needs=(
+        "shared_wavefronts",
+        "shared_pipe_pct",
+        "l1_data_pipe_pct",
+        "shared_excess_wavefronts",
+        "stall_mio_throttle",
+    ),
+    rule_out=_rule_out,
+    experiment="Make every thread read one shared address, which never conflicts, and time the (now wrong) kernel.",
+    stalls=SHARED_STALLS,
+    follows_from=("atomic-contention",),
+)
+FIX = Fix(
+    ID,
+    "Bank conflicts",
+    "Lay out a shared array so that the threads of a warp use different banks.",
+    forms={
+        "": Form(
+            action="removing the bank conflicts",
+            flaw="the bank conflicts",
+            done="it has fewer shared-memory bank conflicts",
+            undone="it has more shared-memory bank conflicts",
+            symptoms=(
+                "Shared-memory accesses take {ways:x} the wavefronts that they need.",
+                "Shared-memory accesses appear to conflict in the banks.",
+            ),
+            advice="Index the shared array so that threadIdx.x steps through consecutive words. Where a warp must read "
+            "down a column, pad each row by one element, as in tile[32][33], or swizzle: tile[row][col^row].",
+            locate=ByOpcode("excess wavefronts", "excess_wavefronts"),
+            cause=CAUSE,
+            unit="shared",
+        )
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(CONFLICTED,),
+    removes_waste=True,
+    counted=True,
+    brings=(*NEW_RESOURCES, "reuse", "fast-math"),
+    read_counters=read_counters,
+)

@@ -1,20 +1,26 @@
-"""Warps meet at many barriers, and wait there.
-
-Forms: `tree` for a reduction or a scan, or none. Figures: `wait_pct`, `barriers` (that each warp passes).
-"""
+"""Warps meet at many barriers, and wait there."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
-from ncuinsight.fixes.flaw import Flaw, read_figures
-from ncuinsight.fixes.tally import count
-from ncuinsight.model.findings import Confidence
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Cause, Fix, Form
+from ncuinsight.fixes.locations import Weights
+from ncuinsight.fixes.phrases import went
+from ncuinsight.fixes.tally import count, read_figures
+from ncuinsight.model.change import Change
+from ncuinsight.model.findings import Confidence, Finding, confidence
+from ncuinsight.model.opportunities import Flaw, opcode_of
+from ncuinsight.model.profile import SampledInstruction
+from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.change import Change
-from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, at_least, below, ratio
+from ncuinsight.perf.measures import COMPUTE_BUSY, L2_BUSY, RESIDENCY
+from ncuinsight.perf.pair import Contrast, Pair
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
 
-FIX = "barriers"
+ID = "barriers"
 MANY = Threshold(4, "barriers per warp", "Loading a tile and reducing a result need about this many.")
 WAITS = Threshold(0.1, "time at barriers", "Below this share, fewer barriers have too little to give.")
 _MOSTLY_WAITS = 0.3
@@ -24,7 +30,6 @@ _TREE_BARRIERS_LEFT = 0.4  # of the barriers' cost: the warps still meet once, a
 _TREE_ACCESSES = 2  # that a step saves: two loads and a store become a shuffle
 _SHUFFLES_LEFT = 0.4  # of the shared pipe's cycles, at the least
 _LEVELS_WITH_A_BARRIER = 0.75  # of a tree's, at the least; fewer barriers belong to loading a tile
-_SHUFFLE_STEP = 2  # instructions
 _IDLE_WARPS = 0.4  # stores for each barrier: in most steps of a reduction, most warps have nothing to do
 _SCAN_STORES = 0.6  # for each barrier: a scan's step has one store and two barriers
 _ADDS_PAIRS = 1.4  # loads for each store
@@ -55,14 +60,16 @@ FIGURES = {"wait_pct": WAIT_PCT, "barriers": PER_WARP}
 
 def find(run: Run) -> Flaw | None:
     waiting, each = run.stall_share("barrier"), run.get(PER_WARP)
-    if waiting is None or waiting < (_MOSTLY_WAITS if each is None else WAITS) or below(each, MANY):
+    if waiting is None or waiting < (_MOSTLY_WAITS if each is None else WAITS) or below(each, MANY - 0.5):
         return None
     evidence = run.evidence((WAIT_PCT, 100 * WAITS), (PER_WARP, MANY))
     missing = ("pipe_address_pct",) if each is None else ()
-    confidence: Confidence = "possible" if missing else "likely"
+    sure: Confidence = "possible" if missing else "likely"
     tree = _is_tree(run)
     change = _change(run, min(1.0, waiting), tree=tree)
-    return Flaw(FIX, change, confidence, "tree" if tree else "", read_figures(run, FIGURES), evidence, missing)
+    strength = fade_in(waiting, WAITS, 1.25 * WAITS) * (fade_in(each, MANY - 0.5, MANY) if each else 1)
+    figures = read_figures(run, FIGURES)
+    return Flaw(ID, change, sure, "tree" if tree else "", figures, evidence, missing, strength=strength)
 
 
 def _is_tree(run: Run) -> bool:
@@ -82,13 +89,6 @@ def _is_tree(run: Run) -> bool:
     if loads > _ADDS_PAIRS * stores:
         return stores_a_step < 1  # even where every warp keeps a thread at work for most steps
     return stores_a_step < _SCAN_STORES
-
-
-def tree_instructions(run: Run) -> float:
-    """Those of a reduction's or a scan's steps; 0 where there is none."""
-    if not _is_tree(run):
-        return 0.0
-    return _SHUFFLE_STEP * run[_EXECUTED] + _saved_by_shuffles(run)
 
 
 def _saved_by_shuffles(run: Run) -> float:
@@ -137,3 +137,115 @@ def was_made(pair: Pair) -> bool:
     # Unoptimised code also uses that pipe for addresses, so there only the wait shows it.
     same_launch = pair.change("grid_size") == 1 and pair.change("block_size") == 1
     return same_launch and before >= _MOSTLY_WAITS and after < 0.6 * before and below(pair.change(_EXECUTED) or 0, 0.9)
+
+
+def _weigh_barriers(instructions: Sequence[SampledInstruction]) -> tuple[str, Weights]:
+    """A warp that waits at a barrier is sampled at the instruction after it."""
+    weights, barrier = [], None
+    for one in instructions:
+        if barrier:
+            weights.append((barrier, one.samples.get("barrier", 0)))
+        if opcode_of(one.sass).startswith("BAR"):
+            barrier = one
+    return "waits at barriers", weights
+
+
+def _rule_out(run: Run) -> str | None:
+    if run.has("stall_barrier") or run.has("stall_selected"):
+        share = run.stall_share("barrier") or 0
+        return f"Barriers take {percent(100 * share)} of the warps' time." if share < WAITS else None
+    return "The kernel uses no barriers." if run.get("barrier_count") == 0 else None
+
+
+def _suspect(pair: Pair) -> Finding | None:
+    """A block waits for its slowest warp, so a larger one waits longer at even a few barriers."""
+    for step in pair.contrasts:
+        larger = at_least(step.growth("block_size"), 1.2)
+        if step.costly.launch.stalls:
+            grew = step.stall_growth_share("barrier") or 0
+            if (
+                grew >= _MOSTLY_WAITS
+                and at_least(step.costly.stall_share("barrier"), WAITS)
+                and not step.costly.at_roof
+            ):
+                return _longer_waits(pair, step, min(1.0, 1.3 * grew), larger)
+        elif larger and _only_the_block_changed(pair, step):
+            return Finding(
+                _CAUSE.id,
+                "possible",
+                f"The block size went {went(pair, 'block_size')} threads; if the kernel synchronises, a larger block "
+                "waits longer at each barrier, but these files hold no stall reasons to show it.",
+                pair.evidence("block_size", "duration_ns"),
+                gist="larger blocks may wait longer at barriers",
+                hedged=True,
+                weight=0.6 * step.stake,
+            )
+    return None
+
+
+def _only_the_block_changed(pair: Pair, step: Contrast) -> bool:
+    """No unit has more to do and as many warps are resident, so they must be waiting longer."""
+    if step.costly.get("barrier_count") == 0 or step.costly.at_roof or below(step.growth(RESIDENCY), 0.9):
+        return False
+    if any(at_least(step.growth(busy), 1.25) for busy in (COMPUTE_BUSY, L2_BUSY)):
+        return False
+    return at_least(step.growth("duration_ns"), 1.03) and (pair.timing != "unchanged" or not pair.has_counters)
+
+
+def _longer_waits(pair: Pair, step: Contrast, share: float, larger: bool) -> Finding:
+    who = f"Blocks of {number(step.costly['block_size'])} threads" if larger else "Blocks"
+    longer, shorter = (number(run.stall("barrier") or 0) for run in (step.costly, step.cheap))
+    beside = f", against {shorter}" if step.cheap.has("stall_barrier") else ""
+    return Finding(
+        _CAUSE.id,
+        confidence(measured=True, corroborated=larger and share == 1),
+        f"{who} wait longer for their slowest warp: {longer} cycles per instruction go to barriers{beside}.",
+        pair.evidence("stall_barrier", "cycles_per_instruction", "block_size"),
+        gist=f"the warps wait {'longer' if step.added else 'less'} for each other at barriers",
+        weight=step.stake * share,
+    )
+
+
+_CAUSE = Cause(
+    "barrier-wait",
+    "Barrier wait",
+    "The resident warps wait at __syncthreads for their block's slowest warp; larger blocks wait longer.",
+    gist="the warps wait for each other at barriers",
+    needs=("stall_barrier", "cycles_per_instruction"),
+    rule_out=_rule_out,
+    experiment="Halve the block size and double the grid: the barrier stalls should fall.",
+    stalls=("barrier",),
+    outlasts_warps=False,
+    follows_from=("atomic-contention",),
+    suspect=_suspect,
+)
+_IN_A_LOOP = Form(
+    action="synchronising less",
+    flaw="the wait at barriers",
+    done="it waits less at barriers",
+    undone="it waits more at barriers",
+    symptoms=("Warps spend {wait_pct:%} of their time at barriers.", "Warps appear to wait at barriers."),
+    advice="Call __syncthreads() less often: finish reductions within a warp by __shfl_down_sync, do more work per "
+    "thread between barriers, or alternate between two shared buffers.",
+    locate=_weigh_barriers,
+    cause=_CAUSE,
+)
+FIX = Fix(
+    ID,
+    "Barriers",
+    "Pass fewer barriers: shuffles in a reduction or a scan, or more work between two barriers.",
+    forms={
+        "": _IN_A_LOOP,
+        "tree": replace(
+            _IN_A_LOOP,
+            advice="In a reduction or a scan, combine each warp's values with __shfl_down_sync or __shfl_up_sync, "
+            "store one result per warp, call __syncthreads() once and combine those, as cub::BlockReduce does. In "
+            "other code, do several steps in registers between two barriers.",
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(MANY, WAITS),
+    brings=(*NEW_RESOURCES, "fast-math", "divergence"),
+)

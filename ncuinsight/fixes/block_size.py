@@ -1,33 +1,37 @@
-"""Another block size fits more warps, starts fewer blocks or waits less.
-
-Figures: `block_size`, `warps_per_sm`, `grid_stays` (0 or 1), and `speedup_otherwise` if the grid may do the opposite.
-"""
+"""Another block size fits more warps, starts fewer blocks or waits less."""
 
 from ncuinsight.fixes import wider_loads
-from ncuinsight.fixes.flaw import Flaw
-from ncuinsight.fixes.occupancy_ways import as_flaw, best_way
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.occupancy_ways import as_flaw
+from ncuinsight.model.forecast import WhatIf
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
+from ncuinsight.model.quantities import times
 from ncuinsight.perf.measures import WARPS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Measure, Run, within
-from ncuinsight.perf.way import Way
+from ncuinsight.perf.run import Run, within
+from ncuinsight.perf.way import best_way
 
-FIX = "block-size"
+ID = "block-size"
 MEASURES = ("block_size", "grid_size", WARPS, "achieved_warps_per_sm")
-FIGURES: dict[str, Measure] = {"block_size": "block_size", "warps_per_sm": WARPS}
 _SAME_ANSWER = 1.1
 
 
 def find(run: Run) -> Flaw | None:
-    way = best_way(run, FIX)
+    way = best_way(run.forecast, ID)
     if way is None:
         return None
     figures = {"block_size": float(way.block_size), "grid_stays": float(_grid_stays(run, way))}
+    figures["present_block_size"] = run["block_size"]
+    if run.warps and way.warps_per_sm > run.warps:
+        figures["present_warps"] = run.warps
     if way.otherwise is not None and not within(way.otherwise / way.speedup, _SAME_ANSWER):
         figures["speedup_otherwise"] = way.otherwise
-    return as_flaw(run, way, figures, "block_size")
+    return as_flaw(ID, run, way, figures, "block_size")
 
 
-def _grid_stays(run: Run, way: Way) -> bool:
+def _grid_stays(run: Run, way: WhatIf) -> bool:
     """A run at that block size in the input settles it."""
     grids = {one.grid_size for one in run.limits.measurements if one.block_size == way.block_size and one.grid_size}
     if grids:
@@ -41,3 +45,45 @@ def was_made(pair: Pair) -> bool:
         return False  # the same tile, with more elements for each of fewer threads
     shapes = {pair.before.launch.block, pair.after.launch.block}
     return pair.change("block_size") not in (None, 1) or (None not in shapes and len(shapes) == 2)
+
+
+def _advise(flaw: Flaw, launch: Launch) -> str:
+    threads, now = flaw.count("block_size") or 256, flaw.count("present_block_size")
+    opening = f"Launch blocks of {threads:,} threads" + (f" in place of {now:,}" if now else "")
+    if flaw.count("grid_stays"):
+        advice = f"{opening}, with the same grid and any per-block arrays sized to match."
+        assumed, other = "each block owns a row or strides over the data", "the grid must follow the block size"
+    else:
+        advice = f"{opening}, with the grid and any per-block arrays sized to match."
+        assumed, other = "the grid follows the block size", "the grid stays, as with a block for each row"
+    if (otherwise := flaw.figures.get("speedup_otherwise")) is None:
+        return advice
+    return (
+        f"{advice} That assumes that {assumed}; if {other}, expect about {times(otherwise)}. "
+        "A profile at any other block size would settle it."
+    )
+
+
+FIX = Fix(
+    ID,
+    "Block size",
+    "Launch the same code with another number of threads per block.",
+    forms={
+        "": Form(
+            action="changing the block size",
+            flaw="the block size",
+            done="its block size changed",
+            undone="its block size changed",
+            symptoms=(
+                "Blocks of {block_size} threads fit {warps_per_sm} warps per SM; those of {present_block_size} fit "
+                "{present_warps}.",
+                "The estimate is for blocks of {block_size} threads in place of {present_block_size}.",
+            ),
+            advice=_advise,
+        )
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    brings=(*NEW_RESOURCES, "barriers", "fast-math"),
+)

@@ -1,26 +1,31 @@
-"""Neighbouring threads touch addresses that lie apart, so a request takes more sectors than its data fills.
+"""Neighbouring threads touch addresses that lie apart, so a request takes more sectors than its data fills."""
 
-Forms: `loads`, `stores`, `both`. Figures: `excess`, `load_sectors_per_request`, `store_sectors_per_request`.
-"""
-
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ncuinsight.fixes import divergence, effects, tally
-from ncuinsight.fixes.flaw import Flaw, access_form, read_figures
-from ncuinsight.fixes.tally import LINE_BYTES, count, share
-from ncuinsight.gpu.architectures import SECTOR_BYTES
+from ncuinsight.fixes import effects, tally
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.tally import LINE_BYTES, access_form, count, has_2d_blocks, read_figures, share
+from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
+from ncuinsight.gpu.products import version_of
+from ncuinsight.model.change import Change
+from ncuinsight.model.counters import ACCESSES, CounterReading
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
+from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, at_least, ratio, within
+from ncuinsight.perf.run import Derived, Run, at_least, fade_in, ratio, within
 
-FIX = "coalesce"
+ID = "coalesce"
 UNCOALESCED = Threshold(1.5, "sectors over those needed", "Misaligned rows and halos add up to a quarter or so.")
 _NEEDS = ("global_sectors", "global_sectors_ideal")
-_VECTOR_SECTORS = (8, 16)  # of its doubles or vectors
 _TRAFFIC = ("global_load_requests", "l2_to_l1_bytes", "dram_read_bytes")
 _FLOAT_SECTORS = 4  # of a warp's 32 floats
+_VECTOR_SECTORS = (8, 16)  # of its doubles or vectors
 _WALKED = 2.9  # times the needed sectors, as for three floats; streams beside a cached gather take fewer
 _COMES_BACK = 0.25  # of the sectors hit in L1
 _READ_ONCE = 1.7  # the factor between the bytes that loads need and those that DRAM delivers, at the most
@@ -67,8 +72,8 @@ def _sectors(run: Run) -> _Sectors | None:
 def _filled(run: Run, access: str, sectors: float) -> float:
     """The sectors that the bytes would fill. Without their count, each thread is taken to move a float."""
     requests = count(run, f"global_{access}_requests")
-    used = count(run, f"{access}_bytes_per_sector") / SECTOR_BYTES or count(run, f"{access}_sector_use_pct") / 100
-    if 0 < used <= 1:
+    used = _sector_use(run, access)
+    if used and used <= 1:
         return min(sectors, max(requests, used * sectors))
     if not requests:
         return sectors
@@ -92,6 +97,7 @@ def _per_request(access: str) -> Derived:
 
 EXCESS = Derived("Global sectors against the ideal", "x", _excess)
 PER_LOAD, PER_STORE = _per_request("load"), _per_request("store")
+_PER_REQUEST = {"load": PER_LOAD, "store": PER_STORE}
 MEASURES = (EXCESS, PER_LOAD, PER_STORE)
 FIGURES = {"excess": EXCESS, "load_sectors_per_request": PER_LOAD, "store_sectors_per_request": PER_STORE}
 
@@ -100,34 +106,53 @@ def find(run: Run) -> Flaw | None:
     sectors = _sectors(run)
     if sectors is None or not run.has("global_load_requests"):
         return _find_by_ratios(run)
-    if sectors.excess < UNCOALESCED or divergence.leaves_holes(run):
+    if sectors.excess < UNCOALESCED:
         return None
     form = access_form(sectors.loaded - sectors.loads_need, sectors.stored - sectors.stores_need)
-    evidence = run.evidence((EXCESS, UNCOALESCED), PER_LOAD, PER_STORE)
-    figures = read_figures(run, FIGURES)
-    if not sectors.counted:
-        return Flaw(FIX, _change(run, sectors), "possible", form, figures, evidence, _NEEDS)
-    return Flaw(FIX, _change(run, sectors), "confirmed", form, figures, evidence)
+    return Flaw(
+        ID,
+        _change(run, sectors),
+        "confirmed" if sectors.counted else "possible",
+        form,
+        read_figures(run, FIGURES),
+        run.evidence((EXCESS, UNCOALESCED), PER_LOAD, PER_STORE),
+        _NEEDS,
+        strength=fade_in(sectors.excess, UNCOALESCED, 1.1 * UNCOALESCED),
+    )
+
+
+def _sector_use(run: Run, access: str) -> float | None:
+    """The share of each sector that its request uses."""
+    return (
+        count(run, f"{access}_bytes_per_sector") / SECTOR_BYTES or count(run, f"{access}_sector_use_pct") / 100 or None
+    )
+
+
+def _is_uncoalesced(run: Run, access: str) -> bool | None:
+    """Judge loads or stores by ratios alone; None where the sectors would suit a wide type as well as a stride."""
+    used, sectors = _sector_use(run, access), run.get(_PER_REQUEST[access])
+    if sectors is not None and sectors <= _FLOAT_SECTORS + 1:  # a misaligned start adds one
+        return False
+    if used:
+        return used <= 1 / UNCOALESCED
+    widest = WARP_SIZE if (version_of(run.launch) or (0, 0)) >= (10, 0) else max(_VECTOR_SECTORS)
+    return at_least(sectors, widest + 1) or None
 
 
 def _find_by_ratios(run: Run) -> Flaw | None:
-    """A few counters may show the flaw without the traffic that sizes it. No access needs over 16 sectors."""
-    wasted = {}
-    for access, per_request in (("load", PER_LOAD), ("store", PER_STORE)):
-        used = count(run, f"{access}_bytes_per_sector") / SECTOR_BYTES or count(run, f"{access}_sector_use_pct") / 100
-        sparse = 0 < used <= 1 / UNCOALESCED and (run.get(per_request) or SECTOR_BYTES) > _FLOAT_SECTORS
-        wasted[access] = float(sparse or (run.get(per_request) or 0) > max(_VECTOR_SECTORS))
+    """A few counters may show the flaw without the traffic that sizes it."""
+    wasted = {access: float(bool(_is_uncoalesced(run, access))) for access in ACCESSES}
     if run.has(*_NEEDS):
         excess = ratio(run.get("global_sectors"), run.get("global_sectors_ideal"))
         if excess is None or excess < UNCOALESCED:
             return None
         evidence = run.evidence(*_NEEDS)
-        return Flaw(FIX, _change_by_excess(run, excess), "likely", "", {"excess": excess}, evidence, _TRAFFIC)
+        return Flaw(ID, _change_by_excess(run, excess), "likely", "", {"excess": excess}, evidence, _TRAFFIC)
     if not any(wasted.values()):
         return _find_by_loads(run)
     evidence = run.evidence(PER_LOAD, PER_STORE, "load_bytes_per_sector", "load_sector_use_pct", "store_sector_use_pct")
     return Flaw(
-        FIX,
+        ID,
         None,
         "possible",
         access_form(wasted["load"], wasted["store"]),
@@ -143,7 +168,7 @@ def _find_by_loads(run: Run) -> Flaw | None:
         return None
     evidence = run.evidence("l1_throughput_pct", "compute_throughput_pct")
     change = Change(work=effects.without_replays(run), rewrites=True)
-    return Flaw(FIX, change, "possible", evidence=evidence, missing=_NEEDS, suspected=True)
+    return Flaw(ID, change, "possible", evidence=evidence, missing=_NEEDS, suspected=True)
 
 
 def _change_by_excess(run: Run, excess: float) -> Change:
@@ -203,3 +228,68 @@ def was_made(pair: Pair) -> bool:
         return False
     changes = [change for measure in (PER_LOAD, PER_STORE) if (change := pair.change(measure))]
     return not changes or min(changes) < _FEWER_SECTORS
+
+
+def read_counters(run: Run) -> Iterator[CounterReading]:
+    for access in ACCESSES:
+        flawed = _is_uncoalesced(run, access)
+        accesses = f"{_VERDICTS[flawed]}global {access}s"
+        if used := _sector_use(run, access):
+            phrase = f"{accesses}, with {percent(100 * used)} of each sector used"
+            yield CounterReading("sector-use", access, 100 * used, flawed, phrase)
+        if sectors := run.get(_PER_REQUEST[access]):
+            phrase, meaning = f"{accesses}, with {number(sectors)} sectors a request", _SECTOR_MEANINGS[flawed]
+            missing = (f"{access}_sector_use_pct",) if flawed is None else ()
+            yield CounterReading("sectors-per-request", access, sectors, flawed, phrase, meaning, missing)
+
+
+def _advise(flaw: Flaw, launch: Launch) -> str:
+    if not has_2d_blocks(launch):
+        return (
+            "Let neighbouring threads touch neighbouring addresses: split an array of structures into an array per "
+            "field; where a thread walks a chunk or a row of its own, let the warp walk it, 32 elements at a time."
+        )
+    swap = "Let threadIdx.x index the last, contiguous dimension and threadIdx.y the rows, with blocks 32 wide in x."
+    if flaw.form == "both":
+        return swap
+    return f"{swap} If one array needs the other order, as in a transpose, pass it through a __shared__ tile[32][33]."
+
+
+def _form(accesses: str, opcodes: str = ".*") -> Form:
+    return Form(
+        action=f"coalescing the {accesses}",
+        flaw="the uncoalesced access",
+        done=f"its {accesses} are now better coalesced",
+        undone=f"its {accesses} are now less coalesced",
+        symptoms=("Global accesses touch {excess:x} the sectors that they need.", "Global accesses look uncoalesced."),
+        advice=_advise,
+        condition="its addresses follow from the thread's index, and not from loaded data as in a gather or a search",
+        locate=ByOpcode(f"excess sectors of {accesses}", "excess_sectors", opcodes),
+    )
+
+
+_VERDICTS = {True: "uncoalesced ", False: "coalesced ", None: ""}
+_SECTOR_MEANINGS = {
+    True: "Floats need 4, and 16-byte vectors 16.",
+    False: "",
+    None: "That is coalesced if each thread moves 8 bytes or more, and not if it moves 4, which needs 4 sectors.",
+}
+FIX = Fix(
+    ID,
+    "Coalescing",
+    "Let neighbouring threads touch neighbouring addresses of global memory.",
+    forms={
+        "": _form("global accesses"),
+        "loads": _form("loads", r"LD.*"),
+        "stores": _form("stores", r"(?!LD).*"),
+        "both": _form("loads and stores"),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(UNCOALESCED,),
+    removes_waste=True,
+    counted=True,
+    brings=(*NEW_RESOURCES, "barriers", "wider-loads", "fast-math"),
+    read_counters=read_counters,
+)

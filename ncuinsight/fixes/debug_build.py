@@ -1,15 +1,18 @@
-"""The kernel was built with -G. This hides every other flaw. No forms and no figures."""
+"""The kernel was built with -G. This hides every other flaw."""
+
+from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
-from ncuinsight.fixes.flaw import Flaw
-from ncuinsight.perf.change import Change
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.sizing import estimate_rewrite
+from ncuinsight.model.change import Change
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.debug_build import UNSCHEDULED, is_debug_build
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Measure, Run
 
-FIX = "debug-build"
+ID = "debug-build"
 MEASURES: tuple[Measure, ...] = ("stall_wait", "instructions", "generic_accesses", "register_moves")
-FIGURES: dict[str, Measure] = {}
 _LOCAL_TRAFFIC = ("local_load_hit_sectors", "global_store_sectors", "l2_to_l1_bytes", "l1_to_l2_bytes")
 _SCHEDULED_WAIT = 2.0  # cycles per instruction in optimised code
 
@@ -18,7 +21,10 @@ def find(run: Run) -> Flaw | None:
     if not is_debug_build(run.launch):
         return None
     evidence = run.evidence(("stall_wait", UNSCHEDULED), "generic_accesses", "register_moves")
-    return Flaw(FIX, _change(run), "confirmed", evidence=evidence)
+    change = _change(run)
+    if estimate := estimate_rewrite(run.limits, change, rebuilds=True):  # optimised code is never the slower
+        estimate = replace(estimate, speedup=max(1.0, estimate.speedup), low=max(1.0, estimate.low))
+    return Flaw(ID, change, "confirmed", evidence=evidence, estimate=estimate)
 
 
 def _change(run: Run) -> Change:
@@ -39,3 +45,28 @@ def _change(run: Run) -> Change:
 
 def was_made(pair: Pair) -> bool:
     return is_debug_build(pair.before.launch) and pair.after.has("stall_wait") and not is_debug_build(pair.after.launch)
+
+
+FIX = Fix(
+    ID,
+    "Debug build",
+    "Build without device debugging (-G), which turns optimisation off.",
+    forms={
+        "": Form(
+            action="building without device debugging",
+            flaw="the debug build",
+            done="the earlier run was a debug build (-G)",
+            undone="the later run is a debug build (-G)",
+            symptoms=("The code looks unoptimised, as in a debug build; that hides every other flaw.",),
+            advice="Build without -G, with -lineinfo in its place to keep the source lines, and profile again.",
+            rebuilds=True,
+        )
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(UNSCHEDULED,),
+    removes_waste=True,
+)
+# Unoptimised code keeps its variables in local memory and its loads apart; only the algorithm's flaws stay.
+LASTING_FIXES = ("coalesce", "bank-conflicts", "divergence", "atomics", "barriers", "precision")

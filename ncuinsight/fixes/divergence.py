@@ -1,21 +1,27 @@
-"""Threads of a warp take different paths, or leave a loop at different times. Figures: `threads`, active of 32."""
+"""Threads of a warp take different paths, or leave a loop at different times."""
+
+from collections.abc import Iterator
 
 from ncuinsight.fixes import barriers, effects, tally
-from ncuinsight.fixes.flaw import Flaw
-from ncuinsight.fixes.tally import count, retries_atomics, share
-from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.tally import count, retries_atomics
+from ncuinsight.gpu.architectures import WARP_SIZE
+from ncuinsight.model.change import Change
+from ncuinsight.model.counters import CounterReading
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.quantities import number
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Run, at_least, below, within
+from ncuinsight.perf.run import Run, at_least, below, fade_in, within
+from ncuinsight.perf.tensor import multiplies_asynchronously
 
-FIX = "divergence"
+ID = "divergence"
 DIVERGENT = Threshold(0.8, "share of a warp that is active", "Edges and reductions idle a few threads in any kernel.")
 _FULLER = 1.12
-_COMPACT_SECTORS = 5
 MEASURES = ("threads_per_instruction", "useful_threads_per_instruction", "instructions")
-FIGURES = {"threads": "threads_per_instruction"}
 
 
 def _full_warp(run: Run) -> float:
@@ -30,32 +36,23 @@ def find(run: Run) -> Flaw | None:
     threads = run.get("threads_per_instruction")
     if threads is None or not 1 <= threads < DIVERGENT * _full_warp(run) or retries_atomics(run):
         return None
+    if multiplies_asynchronously(run.launch):
+        return None  # one elected thread issues its copies and products
     evidence = run.evidence(("threads_per_instruction", DIVERGENT * _full_warp(run)), "branch_efficiency_pct")
-    return Flaw(FIX, _change(run, threads / _full_warp(run)), "likely", "", {"threads": threads}, evidence)
+    active = threads / _full_warp(run)
+    strength = fade_in(active, DIVERGENT, 0.95 * DIVERGENT)
+    return Flaw(ID, _change(run, active), "likely", "", {"threads": round(threads, 1)}, evidence, strength=strength)
 
 
 def _change(run: Run, active: float) -> Change:
-    """With a share a of the lanes active and b afterwards, a / b of the instructions are left.
-
-    Idle lanes also leave holes in sectors, which neighbours that work would fill.
-    """
+    """With a share a of the lanes active and b afterwards, a / b of the instructions are left."""
     left = active / (active + run.limits.calibration.fixes.regrouped_lanes * (1 - active))
     work = dict.fromkeys((*effects.ARITHMETIC_UNITS, "load-store", "l1", "shared"), left)
-    read, written = count(run, "l2_to_l1_bytes"), count(run, "l1_to_l2_bytes")
     if tally.local_accesses(run):  # the threads' words of local memory lie side by side
+        written = count(run, "l1_to_l2_bytes")
         written -= (1 - left) * (written - tally.global_traffic(run)[1])
-    if leaves_holes(run):
-        read *= max(left, share(count(run, "load_bytes_per_sector"), SECTOR_BYTES))
-    if tally.local_accesses(run) or leaves_holes(run):
-        work |= effects.less_traffic(run, read, written)
+        work |= effects.less_traffic(run, count(run, "l2_to_l1_bytes"), written)
     return Change(work=work, compute_latency=left, memory_latency=left, rewrites=True)
-
-
-def leaves_holes(run: Run) -> bool:
-    """Whether loads take no more sectors than a full warp's would, and half-empty warps use little of them."""
-    sparse = 0 < count(run, "load_bytes_per_sector") < SECTOR_BYTES / 2
-    compact = below(run.per("global_load_sectors", "global_load_requests"), _COMPACT_SECTORS)
-    return sparse and compact and below(run.get("threads_per_instruction"), WARP_SIZE / 2)
 
 
 def was_made(pair: Pair) -> bool:
@@ -79,3 +76,37 @@ def _packed_a_tree(pair: Pair) -> bool:
         return False
     fewer_stores = below(pair.change("shared_stores"), 0.7) or below(pair.change("shared_store_wavefronts"), 0.7)
     return fewer_stores and below(pair.change("shared_ideal_wavefronts"), 0.6)
+
+
+def read_counters(run: Run) -> Iterator[CounterReading]:
+    if threads := run.get("threads_per_instruction"):
+        phrase = f"{number(threads)} of a warp's 32 threads active"
+        yield CounterReading("active-threads", "", threads, run.once(find) is not None, phrase)
+
+
+FIX = Fix(
+    ID,
+    "Divergence",
+    "Give the threads of a warp the same branches and trip counts.",
+    forms={
+        "": Form(
+            action="removing the divergence",
+            flaw="the divergence",
+            done="its warps diverge less",
+            undone="its warps diverge more",
+            symptoms=("On average {threads} of a warp's 32 threads are active.", "Warps appear to diverge."),
+            advice="Give the 32 threads of a warp the same branch and the same trip count: pack the active threads "
+            "together, as by tid<n in place of tid%k==0, or group the work by kind and length. The estimate leaves "
+            "out the cost of a sort.",
+            locate=ByOpcode("divergent branches", "divergent_branches"),
+            rebuilds=True,
+        )
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(DIVERGENT,),
+    removes_waste=True,
+    brings=(*NEW_RESOURCES, "reuse", "wider-loads", "fast-math"),
+    read_counters=read_counters,
+)

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 
-from ncuinsight.fixes import block_size, debug_build
-from ncuinsight.fixes.flaw import Fix, Flaw, read_figures
-from ncuinsight.fixes.gains import is_sound, join
-from ncuinsight.fixes.registry import COUNTED, FIXES, OCCUPANCY, PRICES, SIDE_EFFECTS
-from ncuinsight.fixes.results import Edit
-from ncuinsight.model.findings import Confidence
+from ncuinsight.fixes import FIXES, block_size, debug_build
+from ncuinsight.fixes.fix import Fix
+from ncuinsight.fixes.sizing import is_sound, join, opportunity_of
+from ncuinsight.model.findings import Confidence, least_sure
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Edit, Flaw
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.predict import predict
 
@@ -29,7 +28,11 @@ class _Sign:
 
 
 def changes_of(pair: Pair) -> tuple[Edit, ...]:
-    """The largest effect first. The factors multiply to the measured speedup. For runs of one job on one GPU."""
+    """List the edits between two runs of one job, the largest effect first. Their factors multiply to the speedup."""
+    return pair.once(_find_changes)
+
+
+def _find_changes(pair: Pair) -> tuple[Edit, ...]:
     if not pair.speedup or not is_sound(pair.before) or not is_sound(pair.after):
         return ()
     signs = _signs(pair)
@@ -45,17 +48,17 @@ def _signs(pair: Pair) -> list[_Sign]:
         directions.reverse()
     for undone, way in directions:
         if debug_build.was_made(way):  # every other counter moves with it
-            return [_sign(debug_build, way, undone)]
+            return [_sign(debug_build.FIX, way, undone)]
     if pair.resized:  # a thread's share of the loads and the caches follows from it
-        return [_sign(block_size, pair, undone=False)]
+        return [_sign(block_size.FIX, pair, undone=False)]
     signs: list[_Sign] = []
     for undone, way in directions:
         found: list[_Sign] = []
         for fix in FIXES:
             if not _is_explained(fix, [*signs, *found], opposed=bool(signs)) and fix.was_made(way):
-                found.append(_sign(fix, way, undone and fix is not block_size))
+                found.append(_sign(fix, way, undone and fix is not block_size.FIX))
         if found and _is_unexplained(math.log(way.speedup or 1), sum(sign.weight for sign in found)):
-            found += _overlooked(way, found, undone)
+            found += _find_overlooked(way, found, undone)
         # A flaw that came with a gain, and costs nothing, is not worth a word.
         signs += _weigh_together(way, [sign for sign in found if not signs or sign.weight >= _WORTH_A_WORD], undone)
     return signs
@@ -66,9 +69,9 @@ def _is_unexplained(measured: float, expected: float) -> bool:
     return measured - expected > min(math.log(_UNEXPLAINED), _UNSIZED_WEIGHT + 2 * expected)
 
 
-def _overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]:
+def _find_overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]:
     """The gain is far more than these edits give, so a costly flaw that went with them was an edit of its own."""
-    others = (fix for fix in FIXES if fix.FIX not in OCCUPANCY and all(fix is not sign.fix for sign in found))
+    others = (fix for fix in FIXES if fix.id not in OCCUPANCY_FIXES and all(fix is not sign.fix for sign in found))
     signs = (_sign(fix, way, undone) for fix in others if fix.was_made(way))
     return [sign for sign in signs if sign.weight > _UNSIZED_WEIGHT]
 
@@ -76,30 +79,30 @@ def _overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]:
 def _is_explained(fix: Fix, signs: list[_Sign], *, opposed: bool) -> bool:
     """Whether another edit brings these signs along. The price of an edit does not explain that edit away."""
     for sign in signs:
-        if opposed and PRICES.get(fix.FIX) == sign.fix.FIX:
+        if opposed and fix.price == sign.fix.id:
             continue
-        if fix is sign.fix or fix.FIX in SIDE_EFFECTS.get(sign.fix.FIX, ()):
+        if fix is sign.fix or fix.id in sign.fix.brings:
             return True
     return False
 
 
 def _sign(fix: Fix, way: Pair, undone: bool) -> _Sign:
-    flaw = fix.find(way.before)
-    estimate = flaw and (flaw.estimate or (predict(way.before.limits, flaw.change) if flaw.change else None))
-    if estimate:
-        return _Sign(fix, undone, flaw, max(_LEAST_WEIGHT, math.log(estimate.speedup)))
-    return _Sign(fix, undone, flaw, _UNSIZED_WEIGHT if flaw else _WORTH_A_WORD)
+    found = opportunity_of(way.before, fix)
+    if found is None:
+        return _Sign(fix, undone, None, _WORTH_A_WORD)
+    weight = max(_LEAST_WEIGHT, math.log(found.speedup)) if found.estimate else _UNSIZED_WEIGHT
+    return _Sign(fix, undone, found.flaw, weight)
 
 
 def _weigh_together(way: Pair, signs: list[_Sign], reverse: bool) -> list[_Sign]:
     """One flaw can hide another, so each weighs the mean of what it gives first and what it gives last."""
-    changes = {sign.fix.FIX: sign.flaw.change for sign in signs if sign.flaw and sign.flaw.change}
+    changes = {sign.fix.id: sign.flaw.change for sign in signs if sign.flaw and sign.flaw.change}
     whole = predict(way.before.limits, join(*changes.values())) if len(changes) > 1 else None
     weighed = []
     for sign in signs:
         weight = sign.weight
-        if whole and sign.fix.FIX in changes:
-            rest = predict(way.before.limits, join(*(one for fix, one in changes.items() if fix != sign.fix.FIX)))
+        if whole and sign.fix.id in changes:
+            rest = predict(way.before.limits, join(*(one for fix, one in changes.items() if fix != sign.fix.id)))
             weight = (weight + max(0.0, math.log(whole.speedup / (rest or whole).speedup))) / 2
         weighed.append(replace(sign, weight=-weight if reverse else weight))
     return weighed
@@ -116,26 +119,21 @@ def _share_out(measured: float, signs: list[_Sign]) -> list[float]:
 
 
 def _edit(pair: Pair, sign: _Sign, factor: float, edits: int) -> Edit:
-    fix = sign.fix
-    flawed, fixed = (pair.after, pair.before) if sign.undone else (pair.before, pair.after)
-    form = sign.flaw.form if sign.flaw else ""
-    confidence = _confidence(pair, sign, factor, edits)
-    evidence = pair.evidence(*fix.MEASURES)
-    figures = (read_figures(run, fix.FIGURES) for run in (flawed, fixed))
-    return Edit(fix.FIX, factor, sign.undone, confidence, form, next(figures), next(figures), evidence)
+    sure = least_sure(_confidence(pair, sign, factor, edits), pair.surest)
+    return Edit(sign.flaw or Flaw(sign.fix.id), factor, sign.undone, sure, pair.evidence(*sign.fix.measures))
 
 
 def _confidence(pair: Pair, sign: _Sign, factor: float, edits: int) -> Confidence:
     """Confirmed where a counted waste went, alone, and the model expects at least a good part of the effect."""
     effect, expected = math.copysign(1, sign.weight) * math.log(factor), abs(sign.weight)
-    if sign.fix is debug_build:
+    if sign.fix is debug_build.FIX:
         return "confirmed"
     # The occupancy fixes are read off the launch itself; but a block size may have come with other code.
-    is_sole_difference = sign.fix.FIX in OCCUPANCY
-    if sign.fix is block_size:
+    is_sole_difference = sign.fix.id in OCCUPANCY_FIXES
+    if sign.fix is block_size.FIX:
         is_sole_difference = pair.resized or pair.same_code
     if not -_UNSIZED_WEIGHT < effect < 4 * expected + _UNSIZED_WEIGHT and not is_sole_difference:
         return "possible"
-    if edits == 1 and sign.flaw and sign.fix.FIX in COUNTED and 0 < effect < 2 * expected:
+    if edits == 1 and sign.flaw and sign.fix.counted and 0 < effect < 2 * expected:
         return "confirmed"
     return "likely"

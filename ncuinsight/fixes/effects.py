@@ -96,3 +96,8 @@ def less_traffic(run: Run, read: float, written: float, *, in_order: float = 0.0
     if run.has("global_reduction_requests") and not tally.atomics(run):
         work["atomic"] = l2  # a queue that only the waits show, and that no atomics explain
     return work
+
+
+# The signs that a rewrite brings along: new code takes other registers and tiles, and often another launch.
+NEW_RESOURCES = ("register-cap", "less-shared-memory", "fewer-warps")
+NEW_SHAPE = (*NEW_RESOURCES, "block-size", "more-blocks", "barriers", "fast-math")

@@ -1,19 +1,20 @@
-"""Exact division, roots and transcendentals wrap each special-function instruction in many others.
+"""Exact division, roots and transcendentals wrap each special-function instruction in many others."""
 
-Forms: `integer-division`, or none. Figures: `special_pct`.
-"""
+from dataclasses import replace
 
 from ncuinsight.fixes import effects, precision, tally
-from ncuinsight.fixes.flaw import Flaw, read_figures
-from ncuinsight.fixes.tally import count, share
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.tally import count, read_figures, share
+from ncuinsight.model.change import Change
 from ncuinsight.model.findings import Confidence
-from ncuinsight.perf.change import Change
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.measures import THREAD_INSTRUCTIONS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Measure, Run, at_least, below
-from ncuinsight.perf.tensor import multiplies_matrices
+from ncuinsight.perf.run import Derived, Measure, Run, at_least, below, fade_in
 
-FIX = "fast-math"
+ID = "fast-math"
 _INCIDENTAL = 0.01  # of the instructions
 _OTHER_BRANCHES = 2  # of each warp: its bounds check and its exit
 _SLOW_PATHS_SHOW = 0.3  # of the special functions have a branch
@@ -21,10 +22,8 @@ _PER_MEETING = 2  # special-function instructions of an exact operation
 _LONGEST_POLYNOMIAL = 12  # multiply-adds, in sincosf
 _CHECKS = 0.45  # of an exact operation's special-function instructions only test its operands
 _PER_DIVISION = 3  # special-function instructions of an integer division
-_ONE_DIVISION = 0.9 * _PER_DIVISION  # as read off the pipe's load, which is a few percent out
 _DIVISION_INSTRUCTIONS = 21
 _MOST_DIVIDING = 0.45  # of the instructions: a divisor that stays the same is inverted only once
-_HALVES_PCT = 30  # of the pipes that take FP16; the compiler also uses them to load constants
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
 MEASURES: tuple[Measure, ...] = ("pipe_special_pct", "special_functions", "branches", "instructions")
@@ -63,12 +62,14 @@ def find(run: Run) -> Flaw | None:
         special = tally.special_instructions(run)
         wrapping = min(_DIVISION_INSTRUCTIONS * special / _PER_DIVISION, _MOST_DIVIDING * instructions)
         change = _change(run, wrapping, special)
-        return Flaw(FIX, change, "possible", "integer-division", figures, evidence)
+        return Flaw(ID, change, "possible", "integer-division", figures, evidence)
     # Loops branch too, so a few branches count for less.
     exact = _exact_share(run)
     slow = functions * exact * min(1.0, exact / (2 * _SLOW_PATHS_SHOW))
     confidence: Confidence = "likely" if exact >= _SLOW_PATHS_SHOW else "possible"
-    return Flaw(FIX, _change(run, _wrapping(run, slow), _CHECKS * slow), confidence, "", figures, evidence)
+    strength = fade_in(functions / instructions, _INCIDENTAL, 1.2 * _INCIDENTAL)
+    change = _change(run, _wrapping(run, slow), _CHECKS * slow)
+    return Flaw(ID, change, confidence, "", figures, evidence, strength=strength)
 
 
 def _wrapping(run: Run, slow: float) -> float:
@@ -79,17 +80,8 @@ def _wrapping(run: Run, slow: float) -> float:
 
 
 def _divides_integers(run: Run) -> bool:
-    """A division by a variable takes two conversions and a reciprocal, with no floating-point arithmetic around."""
-    special = tally.special_instructions(run)
-    if run.has("integer_divisions"):
-        return 2 * _PER_DIVISION * run["integer_divisions"] > special
-    if not run.has("ffma_per_cycle") or precision.uses_doubles(run) or multiplies_matrices(run.launch):
-        return False
-    if special < _ONE_DIVISION * tally.warps_launched(run):
-        return False
-    if count(run, "pipe_fp16_pct", "pipe_tensor_pct") > _HALVES_PCT:
-        return False
-    return 2 * tally.float_instructions(run) < special
+    """Only a binary report's opcodes tell a division by a variable from other uses of the special-function pipe."""
+    return 2 * _PER_DIVISION * count(run, "integer_divisions") > tally.special_instructions(run)
 
 
 def _change(run: Run, wrapping: float, special_removed: float) -> Change:
@@ -122,3 +114,33 @@ def was_made(pair: Pair) -> bool:
     same_loads = not below(pair.change("global_load_requests"), 0.9) and not below(pair.change("shared_loads"), 0.9)
     denser = at_least(pair.change("pipe_special_pct"), 0.5)
     return same_loads and denser and (below(pair.change("branches"), 0.7) or not precision.was_made(pair))
+
+
+_OF_FLOATS = Form(
+    action="speeding up the divisions and math functions",
+    flaw="the slow math",
+    done="it uses faster divisions or math functions",
+    undone="it uses slower divisions or math functions",
+    symptoms=("The special-function pipe is {special_pct:%} utilised.", "It appears to use slow math functions."),
+    advice="If a few bits of accuracy can go, use __fdividef, __expf, __logf, __sinf and rsqrtf, or build with "
+    "--use_fast_math. Multiply by a reciprocal that is computed once, and write powf(x, 2) as x*x.",
+    locate=ByOpcode("special functions and their roundings", "executed", r"MUFU.*|F2I\.NTZ|FRND(\.TRUNC)?"),
+)
+FIX = Fix(
+    ID,
+    "Fast math",
+    "Replace exact divisions, roots and transcendentals by fast ones, and divide integers by constants.",
+    forms={
+        "": _OF_FLOATS,
+        "integer-division": replace(
+            _OF_FLOATS,
+            symptoms=("It divides integers by a variable, which takes some 20 instructions.",),
+            advice="Make the divisor of each / and % a compile-time constant, or a power of two that a shift or a mask "
+            "applies. Take rows and columns from a two-dimensional grid, not from one index.",
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    brings=NEW_RESOURCES,
+)

@@ -1,19 +1,22 @@
-"""The resident blocks' data outgrows a cache. Figures: `blocks_per_sm`, `warps_per_sm`."""
+"""The resident blocks' data outgrows a cache."""
 
 from ncuinsight.fixes import barriers, coalesce, effects, tally
-from ncuinsight.fixes.flaw import Flaw
-from ncuinsight.fixes.occupancy_ways import as_flaw, best_way, keeps_code_and_block
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.occupancy_ways import as_flaw, keeps_code_and_block
 from ncuinsight.fixes.tally import LINE_BYTES, count
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.occupancy import l1_bytes
-from ncuinsight.perf.change import Change
+from ncuinsight.model.change import Change
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
 from ncuinsight.perf.measures import DRAM_BUSY, DRAM_BYTES, L2_BUSY, L2_BYTES, WARPS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Measure, Run, at_least, below
+from ncuinsight.perf.run import Run, at_least, below
+from ncuinsight.perf.way import best_way
 
-FIX = "fewer-warps"
+ID = "fewer-warps"
 MEASURES = ("achieved_warps_per_sm", WARPS, DRAM_BYTES, L2_BYTES)
-FIGURES: dict[str, Measure] = {"warps_per_sm": "achieved_warps_per_sm"}
 _FEWER = 0.85
 _FEWER_MISSES = 0.9
 _REFETCHED = 1.6  # times what the loads need comes from L2
@@ -24,9 +27,9 @@ _LOOP_BARRIERS = 16  # more than a final reduction takes
 
 
 def find(run: Run) -> Flaw | None:
-    way = best_way(run, FIX)
+    way = best_way(run.forecast, ID)
     if way:
-        return as_flaw(run, way, {}, "l1_hit_rate_pct", "l2_hit_rate_pct")
+        return as_flaw(ID, run, way, {}, "l1_hit_rate_pct", "l2_hit_rate_pct")
     return _find_by_walked_rows(run)
 
 
@@ -46,7 +49,7 @@ def _find_by_walked_rows(run: Run) -> Flaw | None:
     traffic["l1"] = (lookups + read / SECTOR_BYTES) / (lookups + run["l2_to_l1_bytes"] / SECTOR_BYTES)
     figures = {"blocks_per_sm": float(blocks), "warps_per_sm": float(blocks * shape.warps_per_block)}
     evidence = run.evidence("l1_hit_rate_pct", L2_BYTES, DRAM_BYTES, "achieved_warps_per_sm")
-    return Flaw(FIX, Change(blocks, work=traffic, rewrites=True), "possible", "", figures, evidence)
+    return Flaw(ID, Change(blocks, work=traffic, rewrites=True), "possible", "", figures, evidence)
 
 
 def may_have_lost_reuse(run: Run) -> bool:
@@ -69,3 +72,31 @@ def was_made(pair: Pair) -> bool:
     traffic = (pair.change(DRAM_BYTES, DRAM_BUSY), pair.change(L2_BYTES, L2_BUSY))
     missed_less = any(below(change, _FEWER_MISSES) for change in traffic)
     return missed_less and below(pair.change("achieved_occupancy_pct", WARPS), _FEWER)
+
+
+def _advise(flaw: Flaw, launch: Launch) -> str:
+    blocks, sms = flaw.count("blocks_per_sm"), launch.get("sm_count")
+    if blocks and sms:
+        return f"Launch only {round(blocks * sms):,} blocks, {blocks} for each SM, and let each loop over the work."
+    return "Launch fewer blocks than the GPU holds, and let each loop over the work."
+
+
+FIX = Fix(
+    ID,
+    "Fewer warps",
+    "Keep fewer blocks resident, so that the data that they reuse stays in the caches.",
+    forms={
+        "": Form(
+            action="running fewer warps at once",
+            flaw="the warps' competition for the caches",
+            done="fewer warps now share each SM",
+            undone="more warps now share each SM",
+            symptoms=("With {warps_per_sm} warps per SM, more of the data that they reuse would stay in the caches.",),
+            advice=_advise,
+        )
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    brings=(*NEW_RESOURCES, "more-blocks"),
+)

@@ -1,14 +1,14 @@
 """What the four fixes that move occupancy share. The forecast has sized them, with their costs."""
 
 from ncuinsight.fixes import tally
-from ncuinsight.fixes.flaw import Flaw
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.findings import Confidence
-from ncuinsight.perf.change import Change
+from ncuinsight.model.forecast import WhatIf
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.measures import COMPUTE_BUSY, WARPS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.roofs import WORTHWHILE
 from ncuinsight.perf.run import Derived, Measure, Run, below, within
-from ncuinsight.perf.way import Way, choose_way
 
 _SAME_CODE = 1.3  # another schedule changes the instructions this much
 _SAME_BUSY_TIME = 1.5  # a coarser sign, which also moves with the clock
@@ -23,30 +23,26 @@ def _unspilled(run: Run) -> float | None:
 _UNSPILLED = Derived("Instructions other than spills", "", _unspilled)
 
 
-def best_way(run: Run, fix: str) -> Way | None:
-    return choose_way([way for way in run.outlook.ways if way.fix == fix])
-
-
-def as_flaw(run: Run, way: Way, figures: dict[str, float], *measures: Measure) -> Flaw:
-    figures = figures | {"blocks_per_sm": way.step.blocks_per_sm, "warps_per_sm": way.step.warps_per_sm}
+def as_flaw(fix: str, run: Run, way: WhatIf, figures: dict[str, float], *measures: Measure) -> Flaw:
+    figures = figures | {"blocks_per_sm": way.step.blocks_per_sm, "warps_per_sm": way.warps_per_sm}
     evidence = run.evidence(*measures, WARPS, "achieved_warps_per_sm")
-    return Flaw(way.fix, _change(run, way), _confidence(way), "", figures, evidence, estimate=way.estimate)
+    return Flaw(fix, _change(run, way), _confidence(way), "", figures, evidence, estimate=way.estimate)
 
 
-def _change(run: Run, way: Way) -> Change:
+def _change(run: Run, way: WhatIf) -> Change:
     """The new shape alone, for joining with other fixes."""
     if way.fix != "block-size":
         return Change(way.step.blocks_per_sm)
-    warps = way.step.warps_per_sm // way.step.blocks_per_sm
+    warps = way.warps_per_sm // way.step.blocks_per_sm
     if way.grid_stays:
         return Change(way.step.blocks_per_sm, warps)
     return Change(way.step.blocks_per_sm, warps, grid=run["block_size"] / way.block_size)
 
 
-def _confidence(way: Way) -> Confidence:
+def _confidence(way: WhatIf) -> Confidence:
     if way.measured:
         return "confirmed"
-    if way.estimate.low >= WORTHWHILE:
+    if way.estimate.low >= PAYS:
         return "likely"
     return "possible"
 

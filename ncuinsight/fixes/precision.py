@@ -1,17 +1,19 @@
-"""Double arithmetic in a kernel of floats: a literal without its f is enough.
+"""Double arithmetic in a kernel of floats: a literal without its f is enough."""
 
-Forms: `conversions` where those cost more than the `arithmetic`. Figures: `fp64_pct`.
-"""
+from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
-from ncuinsight.fixes.flaw import Flaw
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import count, fullness, share
 from ncuinsight.gpu.products import has_slow_fp64
-from ncuinsight.perf.change import Change
+from ncuinsight.model.change import Change
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, below
+from ncuinsight.perf.run import Derived, Run, below, fade_in
 
-FIX = "precision"
+ID = "precision"
 _INCIDENTAL = 0.005  # of the instructions
 _BUSY_PCT = 5
 _WORTH_ASKING = 0.3  # of the pipe's roof, where the doubles look meant
@@ -25,7 +27,6 @@ _REMOVABLE = 0.8  # of the instructions that are no arithmetic
 _MIXED = 0.05  # conversions for each double operation: with fewer, the data itself is double
 
 MEASURES = ("pipe_fp64_pct", "double_conversions", "pipe_special_pct")
-FIGURES = {"fp64_pct": "pipe_fp64_pct"}
 _FP64 = Derived("FP64 load over the load on issue", "", lambda run: run.per("pipe_fp64_pct", "issue_active_pct"))
 
 
@@ -55,10 +56,10 @@ def find(run: Run) -> Flaw | None:
     form = "conversions" if converting > fullness(run, "fp64") else "arithmetic"
     figures = {"fp64_pct": run["pipe_fp64_pct"]}
     if _has_narrower_data(run):
-        return Flaw(FIX, _change(run), "likely", form, figures, run.evidence(*MEASURES))
-    if fullness(run, "fp64") < _WORTH_ASKING:
-        return None
-    return Flaw(FIX, _change(run), "possible", form, figures, run.evidence(*MEASURES))
+        return Flaw(ID, _change(run), "likely", form, figures, run.evidence(*MEASURES))
+    if strength := fade_in(fullness(run, "fp64"), _WORTH_ASKING, 1.25 * _WORTH_ASKING):
+        return Flaw(ID, _change(run), "possible", form, figures, run.evidence(*MEASURES), strength=strength)
+    return None
 
 
 def _has_narrower_data(run: Run) -> bool:
@@ -97,3 +98,34 @@ def _change(run: Run) -> Change:
 
 def was_made(pair: Pair) -> bool:
     return uses_doubles(pair.before) and below(pair.change(_FP64, "pipe_fp64_pct"), 0.4)
+
+
+_ARITHMETIC = Form(
+    action="removing the FP64 arithmetic",
+    flaw="the FP64 arithmetic",
+    done="it no longer computes in double precision",
+    undone="it now computes in double precision",
+    symptoms=("The FP64 pipe is {fp64_pct:%} utilised.", "It appears to compute in double precision."),
+    advice="Give every floating-point literal an f suffix, as in 0.5f, and cast M_PI; call sqrtf, expf and powf; and "
+    "declare the variables float. -Xptxas --warn-on-double-precision-use reports any that is left.",
+    locate=ByOpcode(
+        "FP64 instructions and conversions", "executed", r"D(ADD|MUL|FMA|SETP|MNMX).*|.*\.F64.*|MUFU\.\w+64H"
+    ),
+)
+FIX = Fix(
+    ID,
+    "Double precision",
+    "Compute in float where doubles were not meant, or are not needed.",
+    forms={
+        "": _ARITHMETIC,
+        "conversions": replace(
+            _ARITHMETIC, symptoms=("Values are converted between float and double, at a fraction of the FP32 rate.",)
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    removes_waste=True,
+    counted=True,
+    brings=NEW_RESOURCES,
+)

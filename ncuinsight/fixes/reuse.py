@@ -1,26 +1,27 @@
-"""The same data is read again and again, from L1, L2 or a tile in shared memory.
+"""The same data is read again and again, from L1, L2 or a tile in shared memory."""
 
-Forms: `global`; `shared` where there is a tile already and each thread makes too few outputs. Figures: `reads`.
-"""
-
-from ncuinsight.fixes import barriers, effects, precision, tally
-from ncuinsight.fixes.flaw import Flaw
+from ncuinsight.fixes import barriers, effects, tally
+from ncuinsight.fixes.effects import NEW_SHAPE
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import GLOBAL_LOADS, ByOpcode
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
+from ncuinsight.model.change import Change
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.change import Change
+from ncuinsight.perf.by_design import MANY_REGISTERS
 from ncuinsight.perf.measures import WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.roofs import NEARLY_FULL
-from ncuinsight.perf.run import Derived, Run, at_least, below, ratio, within
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
 from ncuinsight.perf.tensor import multiplies_matrices
 
-FIX = "reuse"
+ID = "reuse"
 READ_AGAIN = Threshold(2.5, "reads of each byte", "With fewer, a tile and its halo cost as much as they save.")
 _OUTPUTS = 4  # that a thread makes afterwards
 _STAGED_EXCESS = 0.15  # of the uncoalesced lookups stays when a tile is loaded once
 _FEWER = 0.8
-_WITH_EACH_LOAD = 1.3  # conversions and loads that are this close in number go together
 _MOST_GROWTH = 3  # of a thread's registers: from one output to a tile of 4x4
 _BASE_REGISTERS = 24  # for addresses and loops
 _TILE_REGISTERS = 160  # the most that a thread's outputs and operands can take without spilling
@@ -59,7 +60,6 @@ _READS = Derived(
     "Times that each byte is read", "", lambda run: run.get(SHARED_READS if _is_tiled(run) else GLOBAL_READS)
 )
 MEASURES = (GLOBAL_READS, SHARED_READS, "global_load_requests", "shared_loads")
-FIGURES = {"reads": _READS}
 
 
 def _is_tiled(run: Run) -> bool:
@@ -77,7 +77,8 @@ def find(run: Run) -> Flaw | None:
     evidence = run.evidence(
         (SHARED_READS if form == "shared" else GLOBAL_READS, READ_AGAIN), "l1_throughput_pct", "l2_throughput_pct"
     )
-    return Flaw(FIX, _change(run, reads), "likely", form, {"reads": reads}, evidence)
+    figures, strength = {"reads": float(f"{reads:.2g}")}, fade_in(reads, READ_AGAIN, 1.1 * READ_AGAIN)
+    return Flaw(ID, _change(run, reads), "likely", form, figures, evidence, strength=strength)
 
 
 def _room_for_outputs(run: Run) -> float:
@@ -110,24 +111,16 @@ def _change(run: Run, reads: float) -> Change:
     accesses = loads * (1 - global_left) + count(run, "shared_loads") * (1 - shared_left)
     waves = run.get(WAVES) or 0
     grid = max(1 / most**2, 1 / _OUTPUTS, 2 / waves) if waves > 2 else 1.0
-    converted = _converted_loads(run, loads) * (1 - global_left)
-    overhead = 2 * accesses + converted + constants.thread_instructions * tally.warps_launched(run) * (1 - grid)
+    overhead = 2 * accesses + constants.thread_instructions * tally.warps_launched(run) * (1 - grid)
     instructions = effects.left_after(overhead, count(run, "instructions"))
     work = effects.fewer_instructions(run, max(left, instructions))
     work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses, shared=shared_left)
     work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
-    work["special-function"] = effects.left_after(converted, tally.special_instructions(run))
     memory = (global_left * grid) ** constants.reuse_wait_power  # fewer loads, and more of them side by side
     blocks = effects.blocks_with_more_registers(run, min(most, _MOST_GROWTH))
     return Change(
         blocks, grid=grid, work=work, compute_latency=work["issue"], memory_latency=memory, footprint=1.0, rewrites=True
     )
-
-
-def _converted_loads(run: Run, loads: float) -> float:
-    """Where about one conversion goes with each load, a value that is loaded once is converted once."""
-    conversions = precision.conversions(run)
-    return min(loads, conversions) if within(ratio(conversions, loads), _WITH_EACH_LOAD) else 0.0
 
 
 def was_made(pair: Pair) -> bool:
@@ -147,3 +140,53 @@ def _moved_to_registers(pair: Pair) -> bool:
     """Most loads came from shared memory and are gone, though the block synchronises as before."""
     from_shared = count(pair.before, "shared_loads") > READ_AGAIN * count(pair.before, "global_load_requests")
     return from_shared and below(pair.change("shared_loads"), 0.1) and not barriers.was_made(pair)
+
+
+def _advise_on_tile(flaw: Flaw, launch: Launch) -> str:
+    if (launch.get("registers_per_thread") or 0) >= MANY_REGISTERS:
+        return (
+            "Its registers suggest that each thread computes a tile of outputs already. Make that tile larger if it "
+            "still builds without spills, and read its operands from shared memory as float4."
+        )
+    return (
+        "Let each thread compute several outputs, such as 4x4, so that a value read from shared memory goes into a "
+        "register and is used four times. Space them blockDim.x apart, or the banks conflict."
+    )
+
+
+FIX = Fix(
+    ID,
+    "Data reuse",
+    "Load once what several threads or outputs need, and keep it in shared memory or registers.",
+    forms={
+        "": Form(
+            action="reusing loaded data on chip",
+            flaw="the repeated loads",
+            done="it now reuses loaded data on chip",
+            undone="it now loads again what it used to keep on chip",
+            symptoms=("Each byte is loaded about {reads} times.", "The same data appears to be loaded many times."),
+            advice="Load each block's inputs once into a __shared__ tile, call __syncthreads() and compute from the "
+            "tile; let each thread keep several outputs, such as 4x4, in registers. Space them blockDim.x apart, or "
+            "the banks conflict.",
+            condition="the threads of a block read the same data, and not a large table at random",
+            locate=GLOBAL_LOADS,
+            rebuilds=True,
+        ),
+        "shared": Form(
+            action="reusing shared-memory values from registers",
+            flaw="the repeated shared-memory loads",
+            done="each thread now reuses more of what it loads from shared memory",
+            undone="each thread now reuses less of what it loads from shared memory",
+            symptoms=("The arithmetic waits on loads from shared memory.",),
+            advice=_advise_on_tile,
+            locate=ByOpcode("shared-memory loads", "executed", r"LDS.*"),
+            rebuilds=True,
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(READ_AGAIN,),
+    brings=(*NEW_SHAPE, "wider-loads", "coalesce", "bank-conflicts"),
+    price="bank-conflicts",
+)

@@ -1,9 +1,12 @@
 """A launch's counts, in the units that the fixes work in: warp instructions, L1 cycles and bytes."""
 
+from collections.abc import Mapping
+
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.products import has_slow_fp64, version_of
+from ncuinsight.model.profile import Launch
 from ncuinsight.perf.roofs import NEARLY_FULL
-from ncuinsight.perf.run import Derived, Run
+from ncuinsight.perf.run import Derived, Measure, Run
 
 LINE_BYTES = 128
 INDEX_READS = 4  # of each warp, on the pipe for barriers
@@ -11,9 +14,8 @@ _SPECIAL_PER_CYCLE = 0.5  # warp instructions that an SM's pipe takes
 _INTEGERS_PER_CYCLE = 2
 _MEETINGS_PER_CYCLE = 2
 _RETRY_SHARE = 0.1  # of the instructions: such a loop has about six
-_OTHER_DELAYS = 0.7  # accesses that make up more of the pipe's cycles may have lost the rest to L1's own traffic
-_UNPREDICATED = 0.85
 _REPLAYS = 2.5
+_WORTH_NAMING = 0.15  # of the waste
 _ADDRESS_PER_CYCLE = 0.5
 _SLOW_FP64_PER_CYCLE = 1 / 16
 
@@ -132,18 +134,6 @@ def shared_cycles(run: Run) -> float:
     return count(run, "shared_wavefronts") or count(run, "shared_loads", "shared_stores")
 
 
-def shuffles(run: Run) -> float:
-    """They pass through shared memory's pipe, as do its accesses and a few of each warp's reads of its indices."""
-    if not run.has("shared_wavefronts", "shared_access_wavefronts"):
-        return 0.0
-    if count(run, "useful_threads_per_instruction") < _UNPREDICATED * count(run, "threads_per_instruction"):
-        return 0.0  # an access that no thread makes takes the pipe too
-    others = count(run, "shared_access_wavefronts") + INDEX_READS * warps_launched(run)
-    if others > _OTHER_DELAYS * count(run, "shared_wavefronts"):
-        return 0.0
-    return count(run, "shared_wavefronts") - others
-
-
 def l1_cycles(run: Run) -> float:
     """All that passes through the pipe of L1 and shared memory, the lines to and from L2 included."""
     moved = count(run, "l2_to_l1_bytes", "l1_to_l2_bytes") / LINE_BYTES
@@ -168,3 +158,20 @@ def bytes_per_access(run: Run, access: str) -> float | None:
 
 
 LOADED_WIDTH = Derived("Bytes per thread and load", "byte", lambda run: bytes_per_access(run, "load"))
+
+
+def read_figures(run: Run, measures: Mapping[str, Measure]) -> dict[str, float]:
+    return {name: value for name, measure in measures.items() if (value := run.get(measure)) is not None}
+
+
+def access_form(in_loads: float, in_stores: float) -> str:
+    """Say which accesses hold the waste: `loads`, `stores` or `both`; nothing if the file does not show it."""
+    if in_loads + in_stores <= 0:
+        return ""
+    if min(in_loads, in_stores) >= _WORTH_NAMING * (in_loads + in_stores):
+        return "both"
+    return "loads" if in_loads > in_stores else "stores"
+
+
+def has_2d_blocks(launch: Launch) -> bool:
+    return launch.block is not None and launch.block[1] > 1

@@ -1,20 +1,22 @@
-"""A tiled product runs on the FP32 pipe while the matrix units idle.
+"""A tiled product runs on the FP32 pipe while the matrix units idle."""
 
-Forms: `fp32`, `fp16`, `int8`. Figures: `fp32_pct`.
-"""
+from dataclasses import replace
 
 from ncuinsight.fixes import barriers, effects, reuse, tally
-from ncuinsight.fixes.flaw import Flaw, read_figures
-from ncuinsight.fixes.tally import count, share
-from ncuinsight.gpu.products import has_slow_fp64, reads_tf32_only_along_k, version_of
+from ncuinsight.fixes.effects import NEW_SHAPE
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.tally import count, read_figures, share
+from ncuinsight.gpu.products import has_fast_tf32, reads_tf32_only_along_k, version_of
+from ncuinsight.model.change import Change
 from ncuinsight.model.names.languages import language_of
-from ncuinsight.perf.change import Change
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Measure, Run, at_least, below
 from ncuinsight.perf.tensor import IN_USE_PCT, matrix_pct
 
-FIX = "tensor-cores"
+ID = "tensor-cores"
 MEASURES: tuple[Measure, ...] = ("pipe_tensor_pct", "pipe_fp32_pct", "pipe_fp16_pct")
 FIGURES: dict[str, Measure] = {"fp32_pct": "pipe_fp32_pct"}
 _CONFLICTS = ("shared_excess_wavefronts", "shared_load_bank_conflicts")
@@ -25,8 +27,6 @@ _HALVES_PCT = 10  # of the FP16 pipe; the compiler also uses it to load constant
 _MULTIPLY_ADDS = 0.25  # of a product's instructions, at the least
 _ONLY_MULTIPLY_ADDS = 0.9  # of its floating-point ones
 _SEVERAL_STEPS = 5  # barriers that a warp passes along K; the raw page may read one as three
-_FEW_FLOATS = 0.1  # of an integer product's instructions scale its results
-_HEAVY_PER_CYCLE = 2  # warp instructions that an SM's pipe takes
 
 
 def find(run: Run) -> Flaw | None:
@@ -40,7 +40,7 @@ def find(run: Run) -> Flaw | None:
         return None
     figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
     doubtful = form == "fp32" and _may_transpose(run)
-    return Flaw(FIX, _change(run, form), "possible", form, figures, evidence, suspected=doubtful)
+    return Flaw(ID, _change(run, form), "possible", form, figures, evidence, suspected=doubtful)
 
 
 def _form(run: Run) -> str | None:
@@ -52,18 +52,9 @@ def _form(run: Run) -> str | None:
         return "fp16"
     if products and not below(run.get(barriers.PER_WARP), _SEVERAL_STEPS):  # a filter or a stencil loads one tile
         return "fp32"
-    if share(_byte_products(run), instructions) >= 2 * _MULTIPLY_ADDS:
+    if share(count(run, "byte_products"), instructions) >= 2 * _MULTIPLY_ADDS:
         return "int8"
     return None
-
-
-def _byte_products(run: Run) -> float:
-    """__dp4a runs on the FP32 pipe's slower half. Without the opcodes, any integer multiplication looks the same."""
-    if run.has("byte_products"):
-        return run["byte_products"]
-    if not run.has("ffma_per_cycle") or tally.float_instructions(run) > _FEW_FLOATS * count(run, "instructions"):
-        return 0.0
-    return tally.pipe_instructions(run, "pipe_fp32_heavy_pct", _HEAVY_PER_CYCLE)
 
 
 def _may_transpose(run: Run) -> bool:
@@ -75,7 +66,7 @@ def _has_faster_units(run: Run, form: str) -> bool:
     """TF32 came with Ampere, and only the large data-centre chips run it much faster than FP32."""
     version = version_of(run.launch) or (0, 0)
     if form == "fp32":
-        return version >= (8, 0) and not has_slow_fp64(run.launch)
+        return has_fast_tf32(run.launch)
     return version >= ((7, 5) if form == "int8" else (7, 0)) and "GTX" not in (run.launch.device or "")
 
 
@@ -87,7 +78,7 @@ def _change(run: Run, form: str) -> Change:
     constants, instructions = run.limits.calibration.fixes, count(run, "instructions")
     width = 2 if form == "fp32" else 1
     left = min(1.0, width * constants.tensor_instructions)
-    products = max(tally.float_instructions(run, ("ffma",)), _byte_products(run), _MULTIPLY_ADDS * instructions)
+    products = max(tally.float_instructions(run, ("ffma",)), count(run, "byte_products"), _MULTIPLY_ADDS * instructions)
     cycles, stores = tally.shared_cycles(run), count(run, "shared_store_wavefronts")
     conflicts = min((count(run, key) for key in _CONFLICTS if run.has(key)), default=0.0)
     reads = min(max(0.0, cycles - stores), width * constants.tensor_shared * products)
@@ -106,3 +97,38 @@ def was_made(pair: Pair) -> bool:
         and below(pair.change("instructions", "duration_ns"), 0.8)
         and not at_least(pair.change("threads_per_instruction"), 1.12)
     )
+
+
+_OF_FLOATS = Form(
+    action="using tensor cores for the matrix product",
+    flaw="the idle tensor cores",
+    done="it now uses the tensor cores",
+    undone="it no longer uses the tensor cores",
+    symptoms=("It looks like a matrix product, and the tensor cores are idle.",),
+    advice="Hand the matrix product to cuBLAS (cublasGemmEx with CUBLAS_COMPUTE_32F_FAST_TF32, or with half inputs), "
+    "or write it with nvcuda::wmma fragments. TF32 and half keep 10 bits of each input's mantissa.",
+    locate=ByOpcode("multiply-adds", "executed", r"(FFMA|HFMA2|IDP)(?!\.MMA).*"),
+    rebuilds=True,
+)
+FIX = Fix(
+    ID,
+    "Tensor cores",
+    "Run a matrix product on the tensor cores.",
+    forms={
+        "": _OF_FLOATS,
+        "fp16": replace(
+            _OF_FLOATS,
+            advice="Hand the matrix product to cuBLAS (cublasGemmEx with CUDA_R_16F inputs), or write it with 16x16x16 "
+            "nvcuda::wmma fragments.",
+        ),
+        "int8": replace(
+            _OF_FLOATS,
+            advice="Hand the matrix product to cuBLAS (cublasGemmEx with CUDA_R_8I inputs), or write it with "
+            "nvcuda::wmma fragments of signed char.",
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    brings=(*NEW_SHAPE, "reuse", "wider-loads", "bank-conflicts", "coalesce", "divergence"),
+)

@@ -1,26 +1,27 @@
-"""Each thread has too few bytes in flight, so warps wait out one latency after another.
+"""Each thread has too few bytes in flight, so warps wait out one latency after another."""
 
-Forms: `narrow` (under 4 bytes a load), `few-in-flight`, `tree` (ahead of a reduction or a scan), `rows` (a thread
-walks its own). Figures: `bytes_per_load`, `wait_pct`.
-"""
+from dataclasses import replace
 
-from ncuinsight.fixes import barriers, coalesce, effects, fewer_warps, reuse, tally
-from ncuinsight.fixes.flaw import Flaw, read_figures
-from ncuinsight.fixes.tally import count, share
+from ncuinsight.fixes import coalesce, effects, fewer_warps, reuse, tally
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.locations import GLOBAL_LOADS
+from ncuinsight.fixes.tally import count, read_figures, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.products import version_of
+from ncuinsight.model.change import Change
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names.languages import language_of
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.by_design import MANY_REGISTERS
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.measures import DRAM_BYTES, L2_BYTES, THREADS, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.resize import atomics_with_grid
-from ncuinsight.perf.roofs import NEARLY_FULL, dram_scatter
+from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.perf.run import Derived, Run, at_least, below, ratio, within
 from ncuinsight.perf.tensor import multiplies_matrices
 
-FIX = "wider-loads"
+ID = "wider-loads"
 _WIDEST = 16  # bytes that a thread loads at once
 _VECTOR = 0.9 * _WIDEST  # on average, beside a few scalar loads
 _FLOAT = 4
@@ -30,9 +31,6 @@ _BY_LOADS = 0.3  # of the bytes that L2 delivers
 _SIDE_BY_SIDE = 0.4  # of a thread's own latency overlaps when it has several elements
 _WAITS = 0.5  # the share of the time on memory from which a sparse capture suggests this fix
 _LOAD_PHASE_PCT = 25  # of the time on memory, from which loading is what those turns wait for
-_FEW_STORES = 0.5  # for each warp: one thread stores the block's result
-_SHUFFLES_A_LOAD = 2  # a warp takes five to add up what two loads bring
-_LONG_ROWS = 24  # lines for each request
 _MORE = 1.7
 _NEEDS = ("global_load_requests", "global_load_sectors", "load_bytes_per_sector", "stall_long_scoreboard")
 
@@ -46,17 +44,9 @@ def _width(run: Run) -> float | None:
         if 2 * run["narrow_loads"] > loads:
             return max(1.0, width)
         return max(width, _FLOAT + (_WIDEST - _FLOAT) * share(run["vector_loads"], loads))
-    if _gives_each_thread_a_line(run):
-        width = max(width, min(_WIDEST, count(run, "load_bytes_per_sector")))
     if _loads_one_word(run) or at_least(run.get(reuse.GLOBAL_READS), reuse.READ_AGAIN):
         return max(width, _FLOAT)
     return width
-
-
-def _gives_each_thread_a_line(run: Run) -> bool:
-    """Then what is used of a sector is one thread's load, whatever scalars the warp reads besides."""
-    scattered = at_least(run.per("global_load_sectors", "global_load_requests"), _LONG_ROWS / 2)
-    return scattered and at_least(run.per("global_lines", "global_load_sectors"), 0.9)
 
 
 def _loads_one_word(run: Run) -> bool:
@@ -84,14 +74,11 @@ def find(run: Run) -> Flaw | None:
     if _has_enough_in_flight(run, width) or (run.limits.workload is None and run.nearly_full):
         return None
     form = "narrow" if width < _NARROW else "few-in-flight"
-    tree = _shrinking_trees(run)
-    if _NARROW <= width < _VECTOR:
-        if _exchanges(run) or (tree and _grid(run, _WIDEST / _FLOAT) < 1):
-            form = "tree"
-        elif coalesce.bytes_of_walked_rows(run):
-            form = "rows"
+    if _NARROW <= width < _VECTOR and coalesce.bytes_of_walked_rows(run):
+        form = "rows"
+    figures = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}
     confidence: Confidence = "possible" if width >= _VECTOR or _loads_one_word(run) else "likely"
-    return Flaw(FIX, _change(run, width, tree), confidence, form, read_figures(run, FIGURES), run.evidence(*MEASURES))
+    return Flaw(ID, _change(run, width), confidence, form, figures, run.evidence(*MEASURES))
 
 
 def _has_enough_in_flight(run: Run, width: float) -> bool:
@@ -121,7 +108,7 @@ def _find_by_idle_units(run: Run) -> Flaw | None:
         return None
     change = Change(grid=_grid(run, 2), memory_latency=0.5, compute_latency=0.8, footprint=1.0, rewrites=True)
     evidence = run.evidence("dram_throughput_pct", "compute_throughput_pct", WAIT_PCT)
-    return Flaw(FIX, change, "possible", "few-in-flight", read_figures(run, FIGURES), evidence, _NEEDS)
+    return Flaw(ID, change, "possible", "few-in-flight", read_figures(run, FIGURES), evidence, _NEEDS)
 
 
 def _grid(run: Run, times: float) -> float:
@@ -129,7 +116,7 @@ def _grid(run: Run, times: float) -> float:
     return min(1.0, max(1 / times, 2 / max(run.get(WAVES) or 0, 1e-9)))
 
 
-def _change(run: Run, width: float, tree: float) -> Change:
+def _change(run: Run, width: float) -> Change:
     """A thread moves k = 16 / width times the bytes at once: waits, accesses and threads all fall as k."""
     constants = run.limits.calibration.fixes
     room = _room(run, width)
@@ -137,9 +124,8 @@ def _change(run: Run, width: float, tree: float) -> Change:
     times = max(constants.least_widening**room, wider)
     grid = _grid(run, wider)
     accesses = count(run, "global_load_requests", "global_store_requests") * (1 - 1 / wider)
-    by_threads = constants.thread_instructions * tally.warps_launched(run) + tree
-    exchanges = 0.0 if tree else _exchanges(run) * (1 - 1 / wider)
-    overhead = constants.access_instructions * (accesses + exchanges) + by_threads * (1 - grid)
+    by_threads = constants.thread_instructions * tally.warps_launched(run)
+    overhead = constants.access_instructions * accesses + by_threads * (1 - grid)
     left = max(0.25, effects.left_after(overhead, count(run, "instructions")))
     work = effects.fewer_instructions(run, left)
     index_reads = tally.INDEX_READS * tally.warps_launched(run) * (1 - grid)
@@ -151,56 +137,12 @@ def _change(run: Run, width: float, tree: float) -> Change:
         removed = max(removed, tally.global_cycles(run) * (1 - 1 / wider))
         read = max(needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") / wider)
         work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
-        work["dram"] *= _scatter_exposed(run)
-    if tree:
-        work |= effects.fewer_l1_cycles(run, removed + tally.shared_cycles(run) * (1 - grid), shared=grid)
-        work |= {"compute": grid, "load-store": grid, "memory": work["l1"]}
-    elif exchanges:
-        work |= effects.fewer_l1_cycles(run, removed + exchanges, shared=1 / wider) | {"load-store": 1 / wider}
-    else:
-        work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses)
+    work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses)
     work |= atomics_with_grid(run.limits, grid)
     overlapped = left * (1 - _SIDE_BY_SIDE * (1 - grid) * share(run.get(WAIT_PCT) or 0, _LOAD_PHASE_PCT))
-    memory = 1 / times
     return Change(
-        grid=grid,
-        work=work,
-        compute_latency=overlapped,
-        memory_latency=memory,
-        footprint=1.0,
-        bursts=_bursts(run, times),
-        rewrites=True,
+        grid=grid, work=work, compute_latency=overlapped, memory_latency=1 / times, footprint=1.0, rewrites=True
     )
-
-
-def _scatter_exposed(run: Run) -> float:
-    """Long rows still reach DRAM a sector at a time, which lowers its roof. Today's repeated requests hide that."""
-    if below(run.per("global_lines", "global_load_requests"), _LONG_ROWS):
-        return 1.0
-    cost = run.limits.calibration.roofs.scatter_cost
-    return (1 - cost * dram_scatter(run.launch)) / (1 - cost)
-
-
-def _shrinking_trees(run: Run) -> float:
-    """The instructions of reductions that get fewer once each thread adds up several elements of its own first."""
-    reduces = count(run, "global_store_requests") + tally.atomics(run) < _FEW_STORES * tally.warps_launched(run)
-    if reduces and count(run, "shared_stores") and below(run.get(LOADS), _WIDEST / _FLOAT):
-        return barriers.tree_instructions(run)
-    return 0.0
-
-
-def _exchanges(run: Run) -> float:
-    """The shuffles and shared accesses, where a reduction or a scan follows each load. A vector shares one."""
-    if tally.shuffles(run) < _SHUFFLES_A_LOAD * max(1.0, count(run, "global_load_requests")):
-        return 0.0
-    return tally.shared_cycles(run)
-
-
-def _bursts(run: Run, times: float) -> float | None:
-    """Barriers make a block load and compute in turns, so units idle in between. Fewer turns leave fewer gaps."""
-    if not at_least(run.stall_share("barrier"), barriers.WAITS):
-        return None
-    return 1 - (1 - 1 / times) * share(run.get(WAIT_PCT) or 0, _LOAD_PHASE_PCT)
 
 
 def _can_pipeline(run: Run) -> bool:
@@ -245,3 +187,45 @@ def _was_unrolled(pair: Pair) -> bool:
     holds_twice = at_least(pair.change("registers_per_thread"), _MORE)
     waited = at_least(pair.before.stall_share("long_scoreboard"), _WAITS / 2 if holds_twice else _WAITS)
     return same and waited and pair.warps_ratio <= 1 and pair.timing == "faster" and below(pair.change(_WAITED), 0.8)
+
+
+_FEW_IN_FLIGHT = Form(
+    action="keeping more loads in flight",
+    flaw="the wait for loads",
+    done="each thread now keeps more bytes in flight",
+    undone="each thread now keeps fewer bytes in flight",
+    symptoms=(
+        "Warps spend {wait_pct:%} of their time waiting for loads, with too few bytes in flight.",
+        "Too few bytes are in flight to fill the memory system.",
+    ),
+    advice="Load 16 bytes per thread at a time through an aligned vector type such as float4 or int4, or give each "
+    "thread four elements and issue all four loads before using any. Mark the pointers __restrict__.",
+    locate=GLOBAL_LOADS,
+)
+FIX = Fix(
+    ID,
+    "Loads in flight",
+    "Keep more bytes in flight in each thread, with wider loads or several independent ones.",
+    forms={
+        "": _FEW_IN_FLIGHT,
+        "narrow": Form(
+            action="widening the loads",
+            flaw="the narrow loads",
+            done="its loads are now wider",
+            undone="its loads are now narrower",
+            symptoms=("Each thread loads only {bytes_per_load:byte} at a time.", "The loads are narrow."),
+            advice="Load and store 16 bytes per thread at a time through a uint4 pointer (aligned to 16 bytes), or at "
+            "least 4 with uchar4 or half2, and shrink the grid to match.",
+            locate=GLOBAL_LOADS,
+        ),
+        "rows": replace(
+            _FEW_IN_FLIGHT,
+            advice="Read each thread's row or structure 16 bytes at a time, through an aligned vector type such as "
+            "float4, int4 or double2, so that one request brings several of its elements.",
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    brings=(*NEW_RESOURCES, "more-blocks", "barriers", "fast-math", "bank-conflicts"),
+)

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 Access = Literal["load", "store", ""]
-Topic = Literal["sectors-per-request", "sector-use", "bank-conflicts", "local-memory", "active-threads"]
+ACCESSES: tuple[Access, ...] = ("load", "store")
 
 
 @dataclass(frozen=True, slots=True)
 class CounterReading:
     """`flawed` is None where the figure alone cannot tell; `missing` are the catalogue keys that would."""
 
-    topic: Topic
+    topic: str
     access: Access
     value: float
     flawed: bool | None
-    ways: float | None = None  # of bank conflicts: the wavefronts over those needed without them
+    phrase: str  # the figure in words
+    meaning: str = ""
     missing: tuple[str, ...] = ()

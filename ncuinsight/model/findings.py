@@ -6,6 +6,28 @@ from typing import Literal
 Confidence = Literal["confirmed", "likely", "possible"]
 CONFIDENCES: tuple[Confidence, ...] = ("confirmed", "likely", "possible")  # the surest first
 
+Role = Literal[
+    "limit",  # something that more warps do not cure
+    "wants-warps",  # why more warps help
+    "hurt-by-warps",  # why they make it slower
+    "launch",  # the launch is too small for occupancy to matter; holds whatever the counters read
+    "block",  # a change of block size, in a pair
+    "build",  # about the compiler's figures, not the speed
+    "incomparable",  # the two runs cannot be compared
+    "residual",  # what is left when occupancy is not the reason
+]
+
+
+def least_sure(*levels: Confidence) -> Confidence:
+    return max(levels, key=CONFIDENCES.index)
+
+
+def confidence(*, measured: bool, corroborated: bool = False) -> Confidence:
+    """`measured`: a counter shows the cause itself. `corroborated`: a second, independent one agrees."""
+    if not measured:
+        return "possible"
+    return "confirmed" if corroborated else "likely"
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -26,9 +48,9 @@ class Finding:
     rule: str
     confidence: Confidence
     summary: str
-    advice: str
     evidence: tuple[Evidence, ...] = ()
     unit: str | None = None
+    advice: str = ""  # only where the remedy is no edit of the kernel, and so the same in every language
     experiment: str | None = None
     doubts: tuple[str, ...] = ()
     gist: str = ""  # the summary as a clause without numbers, for a headline
@@ -36,8 +58,8 @@ class Finding:
     label: str = ""  # a few words for a table, where the rule's title is not enough
     weight: float = 0.0
     stalls: tuple[str, ...] = ()  # the reasons whose samples point at the code responsible
-    covered: bool = False  # `advice` repeats the next step, so the outputs for people leave it out
-    superseded: bool = False  # by a debug build, or by a known edit where it says only "something else" or "noise"
+    fix: str | None = None  # whose flaw this is
+    role: Role = "limit"  # its rule's
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +76,6 @@ class Undecided:
 
     rule: str
     missing: tuple[str, ...]
+
+
+Judgement = Finding | RuledOut | None  # None is "nothing to say", or "cannot tell" where a needed metric is missing

@@ -1,105 +1,111 @@
 """What another occupancy would do to one kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from ncuinsight.model.estimates import Estimate, Limit
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.occupancy import Step
-from ncuinsight.model.quantities import in_sentence
 
 Verdict = Literal["will-help", "wont-help", "may-hurt", "low-by-design", "at-maximum", "unknown"]
+Design = Literal["library", "cluster", "warp-specialised", "tensor-tiles", "persistent"]
+OccupancyFix = Literal["block-size", "fewer-warps", "register-cap", "less-shared-memory"]
 
 
 @dataclass(frozen=True, slots=True)
-class UnitLoad:
-    """A unit's load and the most that it sustains in practice, both in percent of its nominal peak."""
+class Spills:
+    """The bytes per thread that a cap adds, as ptxas counts them. `logged`: a trial build gave them."""
 
-    unit: str  # dram, l2, l1, shared, issue, a pipe; memory or compute where the file does not say which
-    title: str
-    key: str  # the catalogue metric that it was read from
-    load_pct: float
-    roof_pct: float
-    measured: bool = False  # other runs in the input showed where it levels off
-
-    @property
-    def fullness(self) -> float:
-        return self.load_pct / self.roof_pct
-
-    @property
-    def name(self) -> str:
-        """The title for the middle of a sentence."""
-        if self.unit in ("memory", "compute"):
-            if self.unit == "memory":
-                return "the memory system"
-            return "one of the SM's pipes"
-        title = in_sentence(self.title)
-        if self.unit in ("dram", "l1", "l2", "shared", "issue"):
-            return title
-        return f"the {title}"
+    store_bytes: float
+    load_bytes: float
+    logged: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class ForecastPoint:
-    """`low` to `high` should hold the true speedup nine times in ten."""
+class Costs:
+    """Each pair is today's figure and the one at the step."""
 
-    blocks_per_sm: int
+    registers: tuple[int, int] | None = None
+    l1_bytes: tuple[float, float] | None = None
+    spills: Spills | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Measurement:
+    """Another run of the same job in the input. `same_code`: only the number of resident blocks differs."""
+
     warps_per_sm: int
-    occupancy_pct: float
     speedup: float
-    low: float
-    high: float
-    needs: str
-    limit: str  # what sets the speed there, in words
-    risk: str | None  # what getting there may cost
-    step: Step
+    same_code: bool
+    block_size: int | None = None
+    grid_size: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class WhatIf:
-    """A register cap or another block size. Unlike a ForecastPoint, its speedup includes what the change costs."""
+    """The kernel at another occupancy. `step` holds the blocks that then fit, and the register cap if there is one.
 
-    fix: Literal["register-cap", "block-size"]
-    max_registers: int | None
+    With a `fix`, the estimate includes what getting there costs. Without one, the code is taken to stay as it is.
+    """
+
+    fix: OccupancyFix | None
     block_size: int
-    blocks_per_sm: int
-    warps_per_sm: int
-    speedup: float
-    low: float
-    high: float
-    spill_bytes: float | None  # stores and loads per thread that a cap adds, where a trial build's log gives them
-    measured: bool  # by a run in the input
-    advised: bool = False  # the entry that its fix's opportunity names
+    step: Step
+    estimate: Estimate
+    costs: Costs = field(default_factory=Costs)
+    ideal: float | None = None  # the speedup of the same blocks with unchanged code
+    grid_stays: bool = False  # the likelier reading of another block size; else the grid shrinks as the block grows
+    otherwise: float | None = None  # the speedup by the other reading, where the profile leaves both open
+    roundabout: bool = False  # a block so large that it forces a larger carve-out, which one call would give
+    measured: bool = False  # another run in the input did just this
+
+    @property
+    def speedup(self) -> float:
+        return self.estimate.speedup
+
+    @property
+    def warps_per_sm(self) -> int:
+        return self.step.warps_per_sm
+
+    @property
+    def max_registers(self) -> int | None:
+        return self.step.max_registers
+
+    @property
+    def spill_bytes(self) -> float | None:
+        """The stores and loads per thread that a cap adds, where a trial build's log gives them."""
+        spills = self.costs.spills
+        return spills.store_bytes + spills.load_bytes if spills and spills.logged else None
 
 
 @dataclass(frozen=True, slots=True)
 class BytesInFlight:
-    """Little's law for one SM: the loads it keeps outstanding against what fills DRAM."""
+    """Little's law for one SM: the loads that it keeps outstanding, against what fills DRAM."""
 
     current: float
     needed: float
-    summary: str
-    telling: bool = True  # false where something else sets the speed, so the outputs for people leave it out
+    another_unit_first: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Forecast:
-    """`reason` is a sentence that backs the verdict; `best` is the higher point to aim for, with its costs paid."""
+    """Whether more occupancy would help, and the numbers behind that. `best` is set just for `will-help`."""
 
     verdict: Verdict
     confidence: Confidence
-    reason: str
-    points: tuple[ForecastPoint, ...] = ()  # from this run alone
-    curve: tuple[ForecastPoint, ...] = ()  # what tables and charts show: it passes through what the input measured
-    what_if: tuple[WhatIf, ...] = ()
-    best: ForecastPoint | None = None
-    too_costly: bool = False  # more warps would gain, but the costs of getting there would eat that
-    roof_speedup: float | None = None
-    in_flight: BytesInFlight | None = None
-    caveats: tuple[str, ...] = ()
-    grid_fits_at_once: bool = False
-    overruled: bool = False  # other runs in the input withdrew the gain that `points` promise
+    points: tuple[WhatIf, ...] = ()  # one for each number of resident blocks, with unchanged code
+    ways: tuple[WhatIf, ...] = ()  # the changes that a programmer can make, with their costs
+    best: WhatIf | None = None
+    costly: WhatIf | None = None  # more warps would gain, but the costs of getting there eat that
+    quoted: WhatIf | None = None  # the higher point that shows a verdict against more warps
+    obstacle: Limit | None = None  # and what stands in the way
+    design: Design | None = None
+    better_block_size: tuple[int, float] | None = None  # at the maximum: threads that fit more, and their occupancy
+    measured: Measurement | None = None  # the other run in the input that settles the verdict
+    suspected: WhatIf | None = None  # the first point that may meet a limit which the capture cannot show
+    roof_speedup: float | None = None  # that would bring the fullest unit to its roof
 
     def cap_for(self, warps_per_sm: int) -> WhatIf | None:
         """The register cap that lands on these warps."""
-        caps = (entry for entry in self.what_if if entry.fix == "register-cap")
-        return next((entry for entry in caps if entry.warps_per_sm == warps_per_sm), None)
+        caps = (way for way in self.ways if way.fix == "register-cap")
+        return next((way for way in caps if way.warps_per_sm == warps_per_sm), None)

@@ -1,10 +1,15 @@
 """What would make a kernel faster, where in its code, and what the edit between two runs did."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import get_args
 
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import PAYS, Estimate
 from ncuinsight.model.findings import Confidence, Evidence
+from ncuinsight.model.forecast import OccupancyFix
 
-OCCUPANCY_FIXES = ("register-cap", "less-shared-memory", "block-size", "fewer-warps")
+OCCUPANCY_FIXES: tuple[str, ...] = get_args(OccupancyFix)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,53 +26,105 @@ class Location:
 
 
 @dataclass(frozen=True, slots=True)
-class Opportunity:
-    """One fix alone. `speedup`, `low` and `high` are None where the input shows the flaw but cannot size it."""
+class Flaw:
+    """What a fix's detector finds in a launch. `change` is what the fix would do, or None if the input cannot tell.
+
+    `form` tells the fix's kinds apart, and `figures` holds the numbers that its words quote.
+    """
 
     fix: str
-    title: str
-    speedup: float | None
-    low: float | None
-    high: float | None
-    confidence: Confidence
-    symptom: str  # how the flaw shows: the first sentence of the summary
-    summary: str
-    advice: str
-    evidence: tuple[Evidence, ...]
-    locations: tuple[Location, ...]
-    next_limit: str | None
-    pays: bool
-    actionable: bool  # false where it takes an edit inside a library's or a compiler's kernel
-    hidden_by: tuple[str, ...] = ()  # the fixes that must come first
-    worth_trying: bool = False  # it pays, or would after another fix, and is unlikely to lose
+    change: Change | None = None
+    confidence: Confidence = "possible"
+    form: str = ""
+    figures: Mapping[str, float] = field(default_factory=dict)
+    evidence: tuple[Evidence, ...] = ()
+    missing: tuple[str, ...] = ()  # the catalogue keys whose capture could change the estimate
+    estimate: Estimate | None = None  # where the forecast has sized the fix already, with its costs
+    removal: Change | None = None  # the flaw's cost alone, where `change` also has a price
+    strength: float = 1.0  # from 0 at the detector's threshold to 1 well past it; the gain grows with it
+    suspected: bool = False  # the flaw is only hinted at, so there may be no gain
+    conditional: bool = False  # only the source shows whether the fix can be made
+
+    @property
+    def alone(self) -> Change | None:
+        """What taking the flaw away would do, at no price."""
+        return self.removal or self.change
+
+    def count(self, figure: str) -> int | None:
+        value = self.figures.get(figure)
+        return None if value is None else round(value)
+
+    def pick(self, texts: Mapping[str, str]) -> str | None:
+        """Give the text under "fix/form", or else the one under the fix alone."""
+        return texts.get(f"{self.fix}/{self.form}") or texts.get(self.fix)
 
 
 @dataclass(frozen=True, slots=True)
-class Combination:
+class Opportunity:
+    """One fix alone. `estimate` is None where the input shows the flaw but cannot size it."""
+
+    flaw: Flaw
+    estimate: Estimate | None
+    confidence: Confidence
+    missing: tuple[str, ...] = ()
+    locations: tuple[Location, ...] = ()
+    actionable: bool = True  # false where it takes an edit inside a library's or a compiler's kernel
+    hidden_by: tuple[str, ...] = ()  # the fixes that must come first
+    speedup_after: float | None = None  # and what this one then gives
+
+    @property
+    def fix(self) -> str:
+        return self.flaw.fix
+
+    @property
+    def speedup(self) -> float:
+        """The estimate, and 1 where there is none."""
+        return self.estimate.speedup if self.estimate else 1.0
+
+    @property
+    def pays(self) -> bool:
+        return self.speedup >= PAYS
+
+    @property
+    def costs_nothing(self) -> bool:
+        """Whether the flaw is there, but something else sets the speed for now."""
+        return self.estimate is not None and not self.pays
+
+    @property
+    def may_lose(self) -> bool:
+        return self.estimate is not None and self.estimate.low < 1 / PAYS
+
+    @property
+    def worth_trying(self) -> bool:
+        """Whether its user can make it, it pays now or after another fix, and it is unlikely to lose."""
+        return self.actionable and (bool(self.hidden_by) or not self.costs_nothing) and not self.may_lose
+
+
+@dataclass(frozen=True, slots=True)
+class Together:
     """All of `fixes` at once."""
 
-    speedup: float
-    low: float
-    high: float
     fixes: tuple[str, ...]
-    next_limit: str | None
+    estimate: Estimate
     beats_each: bool = False  # it gives clearly more than any of them alone
 
 
 @dataclass(frozen=True, slots=True)
-class CodeChange:
-    """A fix that the later run of a pair made, or with `undone` took back. A `factor` over 1 helped."""
+class Edit:
+    """A fix that the later run of a pair made, or with `undone` took back. A `factor` over 1 helped.
 
-    fix: str
-    title: str
+    `flaw` is that of the run without the fix. The evidence holds both runs' values.
+    """
+
+    flaw: Flaw
     factor: float
     undone: bool
     confidence: Confidence
-    gist: str  # a clause without numbers, for a headline
-    summary: str
-    evidence: tuple[Evidence, ...]
-    remedy: str | None = None  # how to make the fix again, where it was undone
-    told: bool = False  # the headline says all that the summary does
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def fix(self) -> str:
+        return self.flaw.fix
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ncuinsight.model.counters import CounterReading
+from ncuinsight.model.decision import Decision
+from ncuinsight.model.estimates import Estimate, UnitLoad
 from ncuinsight.model.findings import Confidence, Evidence, Finding, RuledOut, Undecided
-from ncuinsight.model.forecast import Forecast, UnitLoad
+from ncuinsight.model.forecast import BytesInFlight, Forecast
 from ncuinsight.model.occupancy import Curve, Occupancy, Step
-from ncuinsight.model.opportunities import OCCUPANCY_FIXES, CodeChange, Combination, Opportunity, Roofline
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Edit, Opportunity, Roofline, Together
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.totals import Basis
 
@@ -22,11 +24,11 @@ class Answer:
     confidence: Confidence
     next_step: str
     proof: tuple[Evidence, ...] = ()
-    advice_from: str | None = None  # the rule whose advice the next step gives
+    occupancy: str = ""  # whether more would help, unless the headline says it
     asks_for_capture: bool = False  # the next step is to profile again
-    states_reason: bool = False  # the headline gives the forecast's reason
-    fix: str | None = None  # the opportunity that the next step gives, or the change that a pair's headline names
-    command: tuple[str, ...] = ()  # the ncu call, as arguments, that the next step asks for
+    command: tuple[str, ...] = ()  # the ncu call, as arguments, that it asks for
+    fix: str | None = None  # that the next step advises
+    estimate: Estimate | None = None  # and what that should give
     gain: str = ""  # where the next step is a kernel's fix: its first sentence, which says what that is worth
     how: str = ""  # and the rest of it
 
@@ -72,8 +74,12 @@ class KernelResult:
     share_pct: float | None  # of the kernel time in its input
     saving_ns: float  # what the best fix that its user can make would take off total_ns
     bottleneck: str  # a few words for a table: "DRAM bandwidth"
+    decision: Decision
     answer: Answer
-    forecast: Forecast
+    forecast: Forecast  # it passes through what other runs in the input measured
+    forecast_alone: Forecast
+    verdict_reason: str
+    caveats: tuple[str, ...]  # on the forecast
     findings: tuple[Finding, ...]
     checks: Checks
     loads: tuple[UnitLoad, ...]
@@ -86,7 +92,9 @@ class KernelResult:
     occupancy_saving_ns: float = 0.0  # the same as `saving_ns`, by the forecast's best point alone
     why_no_saving: str = ""  # a few words for a table, where a gain exists but cannot be had
     opportunities: tuple[Opportunity, ...] = ()  # the largest expected gain first
-    together: Combination | None = None
+    together: Together | None = None
+    in_flight: BytesInFlight | None = None
+    in_flight_summary: str = ""
     roofline: Roofline | None = None
     counters: tuple[CounterReading, ...] = ()  # where the capture holds only a few
     detailed: bool = False  # among the top ones; only these have curves and hot spots
@@ -94,8 +102,9 @@ class KernelResult:
     hot_spots: tuple[HotSpot, ...] = ()
 
     @property
-    def listed_findings(self) -> list[Finding]:
-        return [finding for finding in self.findings if not finding.superseded]
+    def overruled(self) -> bool:
+        """Whether other runs in the input withdrew the gain that this one alone promises."""
+        return self.forecast_alone.best is not None and self.forecast.best is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +144,7 @@ class Comparison:
     speedup: float | None
     outcome: Outcome
     noise_pct: float
+    decision: Decision
     answer: Answer
     causes: tuple[Finding, ...]
     checks: Checks
@@ -143,30 +153,21 @@ class Comparison:
     detailed: bool = False
     hot_spots: tuple[HotSpot, ...] = ()  # in the after run
     paired_by: tuple[Basis, ...] = ()  # set by `compare`
-    changes: tuple[CodeChange, ...] = ()  # the largest effect first
-
-    @property
-    def main_change(self) -> CodeChange | None:
-        """The change that the headline names, where it names no cause."""
-        return self.changes[0] if self.answer.fix else None
+    changes: tuple[Edit, ...] = ()  # the largest effect first
 
     @property
     def is_about_occupancy(self) -> bool:
         """Whether the warps changed, and no edit of another kind is the answer."""
         warps = {run.occupancy and run.occupancy.warps_per_sm for run in (self.before, self.after)}
-        other_edit = self.main_change is not None and self.main_change.fix not in OCCUPANCY_FIXES
+        other_edit = self.decision.edit is not None and self.decision.edit.fix not in OCCUPANCY_FIXES
         return len(warps) == 2 and self.outcome != "incomparable" and not other_edit
 
     @property
-    def telling_accounting(self) -> Accounting | None:
+    def accounting_of_warps(self) -> Accounting | None:
         """The accounting, where it can say what became of the gain from the warps."""
         if self.accounting and self.accounting.complete and self.is_about_occupancy:
             return self.accounting
         return None
-
-    @property
-    def listed_causes(self) -> list[Finding]:
-        return [cause for cause in self.causes if not cause.superseded]
 
 
 @dataclass(frozen=True, slots=True)

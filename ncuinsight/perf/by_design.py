@@ -1,14 +1,11 @@
 """Kernels that spend registers and shared memory on purpose, and get their parallelism from within each warp."""
 
-from typing import Literal
-
 from ncuinsight.gpu.architectures import SECTOR_BYTES
+from ncuinsight.model.forecast import Design
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.occupancy import Occupancy
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.tensor import matrix_pct, multiplies_asynchronously
-
-Design = Literal["library", "cluster", "warp-specialised", "tensor-tiles", "persistent"]
 
 LOW_OCCUPANCY_PCT = 50.0
 MANY_REGISTERS = 128

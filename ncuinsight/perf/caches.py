@@ -8,11 +8,11 @@ slowly. The counters make one reading or the other likelier.
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.calibration import Calibration
 from ncuinsight.gpu.occupancy import l1_bytes
+from ncuinsight.model.estimates import Overflow
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.roofs import clamp
 from ncuinsight.perf.workload import AT_ROOF, Workload
@@ -38,16 +38,6 @@ class Traffic:
     l2: float = 1.0
     dram: float = 1.0
     latency: float = 1.0
-
-
-@dataclass(frozen=True, slots=True)
-class Overflow:
-    """The cache that reused data would outgrow: the distinct bytes that a block brings there, and its reads of each."""
-
-    cache: Literal["l1", "l2"]
-    footprint_bytes: float
-    reads: float
-    likely: bool
 
 
 @dataclass(frozen=True, slots=True)

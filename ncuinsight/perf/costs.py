@@ -1,13 +1,14 @@
 """What it costs to fit more blocks: spills and lost ILP under a register cap, and a smaller L1."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ncuinsight.gpu.occupancy import l1_bytes
 from ncuinsight.gpu.occupancy.launch import carve_out_in_use
+from ncuinsight.model.change import Change
+from ncuinsight.model.forecast import Costs, Spills
 from ncuinsight.model.occupancy import Step
 from ncuinsight.model.profile import Build
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.fetch import CACHED_INSTRUCTIONS, STARVED_CYCLES
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.per_warp import PerWarp, add_work
@@ -18,24 +19,6 @@ _REGISTER_UNIT = 8  # registers are allocated in these
 _INSTRUCTIONS_PER_REGISTER = 3  # a value is made, used and stored
 _FEW_BYTES = 16  # keeps the ratio of two small spills near 1
 _LEAST_L1 = 0.1  # of today's
-
-
-@dataclass(frozen=True, slots=True)
-class Spills:
-    """The bytes per thread that a cap adds, as ptxas counts them. `logged`: a trial build gave them."""
-
-    store_bytes: float
-    load_bytes: float
-    logged: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Costs:
-    """Each pair is today's figure and the one at the step."""
-
-    registers: tuple[int, int] | None = None
-    l1_bytes: tuple[float, float] | None = None
-    spills: Spills | None = None
 
 
 def costs_of(limits: Limits, step: Step) -> Costs:

@@ -7,6 +7,7 @@ from ncuinsight.model.occupancy import Occupancy
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.roofs import active_share, clamp
 
+_FEWEST_SMS = 4  # of any GPU that Nsight Compute profiles
 _NOISE = 0.03  # of a kernel's time, between the passes that read two counters
 
 
@@ -39,7 +40,7 @@ def straggler_share(launch: Launch, occupancy: Occupancy | None, ramp: float, ti
     most = math.ceil(blocks - 1e-9)
     resident = min(occupancy.blocks_per_sm, most)
     filled = blocks / resident / math.ceil(most / resident)
-    if resident == 1:
+    if resident == 1 and launch.get("elapsed_cycles"):
         swapping = blocks * timings.block_swap_cycles / launch["elapsed_cycles"]
     else:
         swapping = 0.0
@@ -52,3 +53,8 @@ def wait_cycles(launch: Launch, schedulers: int) -> float | None:
     if not warps or not busiest:
         return None
     return warps / schedulers * (active_share(launch) or 1.0) * 100 / busiest
+
+
+def leaves_sms_empty(launch: Launch) -> bool:
+    """Whether the grid has fewer blocks than the GPU has SMs, which shows even where the occupancy does not."""
+    return launch.kind == "kernel" and 0 < launch.metrics.get("grid_size", 0) < (launch.get("sm_count") or _FEWEST_SMS)

@@ -1,7 +1,6 @@
 """Little's law for DRAM: bytes in flight are bandwidth times latency, whether warps or wider loads supply them."""
 
-from dataclasses import dataclass
-
+from ncuinsight.model.forecast import BytesInFlight
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.roofs import FULL, dram_write_share
@@ -13,16 +12,7 @@ _USES_DRAM = 0.02
 _CLEARLY_FIRST = 1.25
 
 
-@dataclass(frozen=True, slots=True)
-class InFlight:
-    """The bytes that one SM keeps outstanding, and what fills DRAM."""
-
-    current: float
-    needed: float
-    another_unit_first: bool
-
-
-def bytes_in_flight(limits: Limits) -> InFlight | None:
+def bytes_in_flight(limits: Limits) -> BytesInFlight | None:
     """None where DRAM is not what the warps wait for, or the file does not give its rate."""
     launch, work, network, dram = limits.launch, limits.workload, limits.network, limits.load_of("dram")
     if not (work and network and dram) or dram.fullness < _USES_DRAM or work.memory_share < _WAITS_FOR_MEMORY:
@@ -37,7 +27,7 @@ def bytes_in_flight(limits: Limits) -> InFlight | None:
     current = unloaded * network.dram_latency(min(dram.fullness, FULL) * AT_ROOF)
     needed = unloaded * FULL / dram.fullness * network.dram_latency(FULL * AT_ROOF)
     others = max(use for station, use in work.use.items() if station != "dram")
-    return InFlight(current, max(current, needed), others * FULL / dram.fullness > _CLEARLY_FIRST)
+    return BytesInFlight(current, max(current, needed), others * FULL / dram.fullness > _CLEARLY_FIRST)
 
 
 def _dram_rate(launch: Launch) -> float | None:

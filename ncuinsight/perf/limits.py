@@ -6,7 +6,8 @@ from functools import cached_property
 from ncuinsight.gpu.architectures import Architecture, architecture_of
 from ncuinsight.gpu.calibration import FALLBACK, Calibration, calibration_for
 from ncuinsight.gpu.occupancy import occupancy_of
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import UnitLoad
+from ncuinsight.model.forecast import Measurement
 from ncuinsight.model.occupancy import Occupancy
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf import idle_time
@@ -18,17 +19,6 @@ from ncuinsight.perf.roofs import FULL, NEARLY_FULL, counter_loads, fullest_by_u
 from ncuinsight.perf.workload import Shape, Workload, workload_of
 
 _IDLE = 0.7  # no unit that the file shows is fuller than this, where the queue is at one that it does not show
-
-
-@dataclass(frozen=True, slots=True)
-class Measurement:
-    """Another run of the same job in the input. `same_code`: only the number of resident blocks differs."""
-
-    warps_per_sm: int
-    speedup: float
-    same_code: bool
-    block_size: int | None = None
-    grid_size: float | None = None
 
 
 @dataclass(frozen=True)

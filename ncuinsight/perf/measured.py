@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import PAYS, UnitLoad
+from ncuinsight.model.forecast import Measurement
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.conditions import clock_changed, other_device
-from ncuinsight.perf.limits import Limits, Measurement
+from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.next_limit import STRAGGLING
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.roofs import FULL, NEARLY_FULL, WORTHWHILE
+from ncuinsight.perf.roofs import FULL, NEARLY_FULL
 from ncuinsight.perf.run import Run, at_least
 from ncuinsight.perf.saturation import AGREES, blamed_unit, candidates, l2_follows_dram, stalls_of
 from ncuinsight.perf.work import compare_work
@@ -35,7 +36,7 @@ _Shapes = dict[tuple[int, int], Run]  # and at each number of warps and block si
 
 def inform(runs: Sequence[Run]) -> list[Run]:
     """`runs` are variants of one kernel. Each is held against one run per launch shape, which keeps this linear."""
-    if len(runs) == 2 and not _comparable(Pair(*runs)):
+    if len(runs) == 2 and not _comparable(Pair(runs[0], runs[1])):
         return list(runs)
     timed = [run for run in runs if run.get("duration_ns") and _warps(run)]
     by_code = defaultdict(list)
@@ -101,7 +102,7 @@ def _informed(run: Run, same_code: _Ladder, any_code: _Ladder, shapes: _Shapes) 
     beaten_by = max(
         (one.speedup for one in limits.measurements if one.same_code and one.warps_per_sm > warps), default=1
     )
-    if beaten_by >= WORTHWHILE:
+    if beaten_by >= PAYS:
         return replace(run, informed=_with_room_for(limits, beaten_by))
     lower = max((at for at in others if at < warps), default=None)
     higher = min((at for at in others if at > warps), default=None)
@@ -147,4 +148,4 @@ def _only_a_queue_explains(pair: Pair) -> bool:
     low, high = pair.low.limits.workload, limits.workload
     if low is None or high is None or not pair.same_code:
         return True
-    return low.shape.waves >= WORTHWHILE * high.shape.waves
+    return low.shape.waves >= PAYS * high.shape.waves

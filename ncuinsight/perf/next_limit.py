@@ -1,12 +1,10 @@
 """What sets a kernel's speed, as it runs or after a change."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import Limit
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.caches import Overflow
-from ncuinsight.perf.change import Change
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.queueing import Pace
 from ncuinsight.perf.roofs import NEARLY_FULL
@@ -15,33 +13,6 @@ from ncuinsight.perf.workload import Demand, Shape, Station
 
 STRAGGLING = Threshold(0.25, "time lost to long blocks", "Ramp-up and draining idle the SMs less than this.")
 BRIEF = 0.4  # the share of the time at which start-up sets the speed
-
-Kind = Literal[
-    "unit",
-    "hot-spot",
-    "fetch",
-    "launch-rate",
-    "cache",
-    "stragglers",
-    "start-up",
-    "grid",
-    "waves",
-    "memory-latency",
-    "latency",
-    "design",
-    "unseen",
-]
-
-
-@dataclass(frozen=True, slots=True)
-class Limit:
-    """For a `unit`, `load` is its load today, and `unit` is DRAM also where L2 only passes DRAM's traffic on."""
-
-    kind: Kind
-    unit: str | None = None
-    load: UnitLoad | None = None
-    overflow: Overflow | None = None
-    waves: int = 0
 
 
 def limit_at(limits: Limits, change: Change, shape: Shape, pace: Pace) -> Limit:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ncuinsight.gpu.architectures import WARP_SIZE
-from ncuinsight.model.findings import Evidence
+from ncuinsight.model.estimates import CLEAR_GAIN, PAYS
+from ncuinsight.model.findings import Confidence, Evidence
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.results import Outcome
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import RESIDENCY, SHARED_PER_BLOCK, THREADS
-from ncuinsight.perf.roofs import WORTHWHILE
-from ncuinsight.perf.run import Measure, Run, at_least, below, ratio, within
+from ncuinsight.perf.run import Measure, Remembering, Run, at_least, below, ratio, within
 
 SINGLE_RUN_NOISE_PCT = Threshold(3, "noise without repeats, %", "Profiled launches of one kernel differ by this much.")
 LEAST_NOISE_PCT = Threshold(1, "noise with repeats, %", "Repeats inside one process understate the drift between two.")
@@ -23,7 +23,6 @@ MATTERS = Threshold(0.15, "share that matters", "A cause is listed when it accou
 FOOTNOTE = Threshold(
     0.2, "weight of a missed gain in a slowdown", "Where more warps made it slower, the cause of that ranks first."
 )
-CLEAR_GAIN = Threshold(1.3, "clear gain", "A gain this large is the answer, and what capped it comes second.")
 BEYOND_ROOF = Threshold(
     1.15, "error of a roof", "Roofs are known to about this factor, so a larger gain came from doing less work."
 )
@@ -36,7 +35,11 @@ ARRIVED = Threshold(
 )
 SAME_REGISTERS = Threshold(1.25, "register ratio", "A block size that is compiled in moves the registers by less.")
 SAME_ACCESSES = Threshold(1.25, "global load ratio", "A larger change in the loads comes from other code.")
+NO_GAIN = Threshold(
+    0.6, "share of the gain missed", "Added warps that miss this much of their expected gain are queueing."
+)
 THRESHOLDS = (
+    NO_GAIN,
     ARRIVED,
     SINGLE_RUN_NOISE_PCT,
     LEAST_NOISE_PCT,
@@ -96,9 +99,10 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Pair:
+class Pair(Remembering):
     before: Run
     after: Run
+    surest: Confidence = "confirmed"  # no cause is surer than that the two are versions of one kernel
 
     def change(self, *measures: Measure) -> float | None:
         """After over before, by the first measure that both have."""
@@ -153,6 +157,12 @@ class Pair:
         if round(100 * (max(self.speedup, 1 / self.speedup) - 1), 6) <= round(self.noise_pct, 6):
             return "unchanged"
         return "faster" if self.speedup > 1 else "slower"
+
+    @property
+    def is_within_rounding(self) -> bool:
+        """Whether the printed digits, and nothing else, hide a difference."""
+        coarse = self.noise_pct == self.rounding_pct > SINGLE_RUN_NOISE_PCT
+        return coarse and self.timing == "unchanged" and self.speedup != 1
 
     @cached_property
     def same_code(self) -> bool:
@@ -240,7 +250,7 @@ class Pair:
             return 1.0
         if not self.more_warps_won:
             return float(FOOTNOTE)
-        if self.warps_ratio < 1 and self.gain >= WORTHWHILE:
+        if self.warps_ratio < 1 and self.gain >= PAYS:
             return 0.0  # the user gave warps up and lost time: no gain was hoped for
         missed = max(0.0, (1 / self.gain - 1 / self.expected) / (1 - 1 / self.expected))
         if self.gain >= CLEAR_GAIN:

@@ -1,15 +1,16 @@
 """What a change would give: a speedup, a range that should hold it nine times in ten, and the next limit."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ncuinsight.perf.caches import Overflow, Traffic
-from ncuinsight.perf.change import Change
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import Doubt, Estimate, Limit
+from ncuinsight.perf.caches import Traffic
 from ncuinsight.perf.limits import Limits
-from ncuinsight.perf.next_limit import Limit, limit_at
+from ncuinsight.perf.next_limit import limit_at
 from ncuinsight.perf.queueing import Network, Pace, Scenario
-from ncuinsight.perf.ranges import Doubt, doubt_of, range_around
-from ncuinsight.perf.unseen import Suspect, hazard_of
+from ncuinsight.perf.ranges import NOISE, doubt_of, spreads_of, with_range
+from ncuinsight.perf.unseen import hazard_of
 from ncuinsight.perf.workload import Shape, Workload, station_use
 
 # Judgements, not fitted.
@@ -17,21 +18,7 @@ PLAUSIBLE = 0.1  # a reading of the caches that is less likely than this stays o
 OVERFLOW_MATTERS = 1.05  # the slowdown from lost reuse that is worth a mention
 OVERFLOW_DECIDES = 1.2
 SUSPECT_MATTERS = 1.15
-NOISE = 1.02  # between two runs of one configuration
 PAST_THE_ROOF = 1.07  # how far a kernel may beat a practical roof
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    """`overflow` is set where reuse may outgrow a cache enough to cost time."""
-
-    speedup: float
-    low: float
-    high: float
-    next_limit: Limit
-    doubt: Doubt
-    overflow: Overflow | None = None
-    suspect: Suspect | None = None  # a limit that the capture cannot show, and that holds this estimate down
 
 
 def predict(limits: Limits, change: Change) -> Estimate | None:
@@ -89,11 +76,13 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
         speedup = hazard.trusted(speedup)
         suspect = hazard.suspect if modelled > SUSPECT_MATTERS * speedup else None
     doubt = doubt_of(limits, work, modelled, speedup, offered, held)
-    low, high = range_around(limits, work, speedup, doubt, fewer=offered < 1)
-    if offered >= 1:
-        high = min(high, PAST_THE_ROOF * roof)
-    readings = (kept.speedup, lost.speedup, speedup)
-    return Estimate(speedup, min(low, *readings), max(high, *readings), limit, doubt, overflow, suspect)
+    estimate = Estimate(speedup, speedup, speedup, limit, doubt, overflow, suspect)
+    if offered < 1:  # fewer warps may take misses away
+        change = change.joined(Change(work={"dram": min(1.0, caches.overflowing(held).dram if caches else 1.0)}))
+    estimate = with_range(limits, change, estimate, *spreads_of(limits, work, doubt, fewer=offered < 1))
+    readings = (kept.speedup, lost.speedup, estimate.speedup)
+    high = max(min(estimate.high, PAST_THE_ROOF * roof) if offered >= 1 else estimate.high, *readings)
+    return replace(estimate, low=min(estimate.low, *readings), high=high)
 
 
 def _factor(change: Change, unit: str) -> float:

@@ -1,32 +1,50 @@
 """The range around an estimate, which should hold the truth nine times in ten."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
 
 from ncuinsight.gpu.calibration import Spread
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import Doubt, Estimate
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.roofs import dram_scatter
 from ncuinsight.perf.workload import Workload
 
-UNTESTED_GPU = 1.5  # widens both sides; a judgement, since only Hopper was measured
+NOISE = 1.02  # between two runs of one configuration
+_UNTESTED_GPU = 1.5  # widens both sides; a judgement, since only Hopper was measured
+_MOST_WIDENED = 0.45  # of a spread; beyond that the doubt is in the change, whatever the GPU and the capture
 _FEW_WAVES = 8  # fewer add no more doubt
+_SHORTEST_NS = 1500  # of any launch
 
 
-class Doubt(NamedTuple):
-    """The sources of doubt, as logarithms. A calibration's Spread has a coefficient for each, and says what it is."""
+def with_range(
+    limits: Limits, change: Change, estimate: Estimate, below: float, above: float, widening: float = 1.0
+) -> Estimate:
+    """Reach down and up by these logarithms from the readings that `estimate` spans, but not past a physical roof."""
+    if not limits.calibration.tested:
+        widening *= _UNTESTED_GPU
 
-    change: float = 0.0
-    denied: float = 0.0
-    knee: float = 0.0
-    crowding: float = 0.0
-    overflow: float = 0.0
-    queued: float = 0.0
-    few_waves: float = 0.0
-    scatter: float = 0.0
-    withheld: float = 0.0
+    def reach(spread: float) -> float:
+        return math.exp(spread + (widening - 1) * min(spread, _MOST_WIDENED))
 
-    def weighed(self, spread: Spread) -> float:
-        return spread.floor + sum(getattr(spread, name) * size for name, size in zip(self._fields, self, strict=True))
+    roof = physical_roof(limits, change)
+    speedup = min(estimate.speedup, roof)
+    low, high = min(estimate.low, speedup) / reach(below), max(estimate.high, speedup) * reach(above)
+    return replace(estimate, speedup=speedup, low=low, high=min(high, max(roof, NOISE)))
+
+
+def exactly(estimate: Estimate, speedup: float) -> Estimate:
+    """Give the estimate this speedup, and no range yet."""
+    return replace(estimate, speedup=speedup, low=speedup, high=speedup)
+
+
+def physical_roof(limits: Limits, change: Change) -> float:
+    """The speedup at which DRAM would run at its nominal peak, or the launch would take no longer than an empty one."""
+    roof = (limits.launch.get("duration_ns") or math.inf) / _SHORTEST_NS
+    dram = limits.load_of("dram")
+    if dram and (busy_pct := dram.load_pct * change.work.get("dram", 1.0)):
+        roof = min(roof, 100 / busy_pct)
+    return max(1.0, roof)
 
 
 def doubt_of(limits: Limits, work: Workload, modelled: float, speedup: float, offered: float, held: float) -> Doubt:
@@ -48,7 +66,8 @@ def doubt_of(limits: Limits, work: Workload, modelled: float, speedup: float, of
     )
 
 
-def range_around(limits: Limits, work: Workload, speedup: float, doubt: Doubt, *, fewer: bool) -> tuple[float, float]:
+def spreads_of(limits: Limits, work: Workload, doubt: Doubt, *, fewer: bool) -> tuple[float, float]:
+    """The fitted reach below and above a forecast for unchanged code, as logarithms."""
     ranges = limits.calibration.ranges
     if fewer:
         below, above = ranges.fewer_below, ranges.fewer_above
@@ -56,5 +75,8 @@ def range_around(limits: Limits, work: Workload, speedup: float, doubt: Doubt, *
         below, above = ranges.full_below, ranges.full_above
     else:
         below, above = ranges.default_below, ranges.default_above
-    widening = 1.0 if limits.calibration.tested else UNTESTED_GPU
-    return speedup / math.exp(widening * doubt.weighed(below)), speedup * math.exp(widening * doubt.weighed(above))
+    return _weigh(doubt, below), _weigh(doubt, above)
+
+
+def _weigh(doubt: Doubt, spread: Spread) -> float:
+    return spread.floor + sum(getattr(spread, name) * size for name, size in doubt._asdict().items())

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ncuinsight.gpu.architectures import WARP_SIZE, Architecture
 from ncuinsight.gpu.occupancy.launch import fit_of
 from ncuinsight.gpu.occupancy.limits import Demand, Fit, calculate
-from ncuinsight.perf.change import Change
+from ncuinsight.model.change import Change
 from ncuinsight.perf.costs import l1_left
 from ncuinsight.perf.grid_rule import holds_tile, shared_bytes, shares_a_tile
 from ncuinsight.perf.limits import Limits

@@ -9,15 +9,11 @@ from dataclasses import replace
 
 from ncuinsight.gpu.calibration import Calibration, Roofs
 from ncuinsight.gpu.products import has_half_rate_accumulation, has_slow_fp64
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import PAYS, UnitLoad
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.threshold import Threshold
 
-WORTHWHILE = 1.10
-
-FULL = Threshold(
-    1 / WORTHWHILE, "saturated, share of the roof", "This near its roof, a unit has under 1.1x left to give."
-)
+FULL = Threshold(1 / PAYS, "saturated, share of the roof", "This near its roof, a unit has under 1.1x left to give.")
 NEARLY_FULL = Threshold(
     0.8, "nearly saturated, share of the roof", "A unit this near its roof is the bottleneck if a second sign agrees."
 )

@@ -1,22 +1,26 @@
 """One kernel in one configuration, with the quantities that rules derive from its counters."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self, TypeVar
 
 from ncuinsight.gpu.occupancy import occupancy_of
 from ncuinsight.model.catalogue import CATALOGUE
+from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.findings import Evidence
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.forecast import Forecast
 from ncuinsight.model.occupancy import Occupancy
-from ncuinsight.model.profile import Launch
-from ncuinsight.perf.forecast import Outlook, outlook_of
+from ncuinsight.model.profile import Launch, SampledInstruction
+from ncuinsight.perf.forecast import forecast_of
 from ncuinsight.perf.limits import Limits, limits_of
 from ncuinsight.perf.roofs import FULL, NEARLY_FULL
 
+_Value = TypeVar("_Value")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Derived:
     """A quantity computed from the counters; None where the file lacks them."""
 
@@ -28,19 +32,34 @@ class Derived:
 Measure = str | Derived  # a string is a catalogue key
 
 
+class Remembering:
+    """Rules, fixes and the decision ask a run or a pair the same things, which are worked out once."""
+
+    def once(self, compute: Callable[[Self], _Value]) -> _Value:
+        if compute not in self._known:
+            self._known[compute] = compute(self)
+        known: _Value = self._known[compute]
+        return known
+
+    @cached_property
+    def _known(self) -> dict[object, Any]:
+        return {}
+
+
 @dataclass(frozen=True)
-class Run:
+class Run(Remembering):
     """`spread_pct` is how far the repeats' durations lie apart, or None without repeats."""
 
     launch: Launch
     spread_pct: float | None = None
     quartiles_ns: tuple[float, ...] = ()  # of the repeats' durations
     informed: Limits | None = None  # with what other runs in the input measured
+    instructions: Sequence[SampledInstruction] = ()  # from a binary report
 
     def get(self, measure: Measure) -> float | None:
         if isinstance(measure, str):
             return self.launch.get(measure)
-        return measure.compute(self)
+        return self.once(measure.compute)
 
     def __getitem__(self, measure: Measure) -> float:
         value = self.get(measure)
@@ -87,8 +106,8 @@ class Run:
         return self.informed or limits_of(self.launch)
 
     @cached_property
-    def outlook(self) -> Outlook:
-        return outlook_of(self.limits)
+    def forecast(self) -> Forecast:
+        return forecast_of(self.limits)
 
     @cached_property
     def occupancy(self) -> Occupancy | None:
@@ -175,3 +194,10 @@ def below(value: float | None, threshold: float) -> bool:
 def within(change: float | None, factor: float) -> bool:
     """Whether a ratio is known and lies between 1/factor and factor."""
     return change is not None and 1 / factor <= change <= factor
+
+
+def fade_in(value: float | None, start: float, end: float) -> float:
+    """From 0 at `start` to 1 at `end`, and 0 for a missing value. An estimate that follows it does not jump."""
+    if value is None:
+        return 0.0
+    return min(1.0, max(0.0, (value - start) / (end - start)))

@@ -1,6 +1,6 @@
 """Which unit a load is to be blamed on, and where warps wait when it is full."""
 
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.roofs import FULL, l2_is_streaming

@@ -6,14 +6,12 @@ promised stops at one over the sum of the hazards. The range still reaches up to
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 from ncuinsight.gpu.calibration import Uncounted
+from ncuinsight.model.estimates import Suspect
 from ncuinsight.perf.idle_time import wait_cycles
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.workload import Workload
-
-Suspect = Literal["reuse", "scatter", "queue"]
 
 _SHARPNESS = 4
 _LINK_SHOWS = 1.05  # two passes' readings of one counter differ by less

@@ -2,56 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
 
-from ncuinsight.model.occupancy import Step
-from ncuinsight.perf.costs import Costs
-from ncuinsight.perf.predict import Estimate
-from ncuinsight.perf.roofs import WORTHWHILE
-
-Fix = Literal["block-size", "fewer-warps", "register-cap", "less-shared-memory", "other"]
+from ncuinsight.model.estimates import CLEAR_GAIN, PAYS
+from ncuinsight.model.forecast import Forecast, WhatIf
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES
 
 GOOD_ENOUGH = 0.95  # of the fastest way: a smaller step that reaches this is the better advice
 MOST_OF_THE_GAIN = 0.7  # as a share of its logarithm: enough for a cheaper kind of change to come first
 HEAVY_LOSS = 0.8
-CLEAR_GAIN = 1.25
 _HALVED = 0.5
 _MOST_TRIALS = 4
-BY_COST: tuple[Fix, ...] = ("block-size", "fewer-warps", "register-cap", "less-shared-memory", "other")
+BY_COST = (*OCCUPANCY_FIXES, None)
 
 
-@dataclass(frozen=True, slots=True)
-class Way:
-    """One change that a programmer can make. `step` holds the blocks that then fit, and the cap if there is one."""
-
-    fix: Fix
-    block_size: int
-    step: Step
-    estimate: Estimate
-    costs: Costs = field(default_factory=Costs)
-    ideal: float | None = None  # the speedup of the same blocks with unchanged code
-    grid_stays: bool = False  # the likelier reading of another block size; else the grid shrinks as the block grows
-    otherwise: float | None = None  # the speedup by the other reading, where the profile leaves both open
-    roundabout: bool = False  # a block so large that it forces a larger carve-out, which one call would give
-    measured: bool = False  # another run in the input did just this
-
-    @property
-    def speedup(self) -> float:
-        return self.estimate.speedup
-
-    @property
-    def max_registers(self) -> int | None:
-        return self.step.max_registers
-
-
-def choose_way(ways: Sequence[Way]) -> Way | None:
+def choose_way(ways: Sequence[WhatIf]) -> WhatIf | None:
     """The cheapest way that has most of the best gain; None if none is worth making.
 
     What was measured comes first. A way that may run into a limit which the capture cannot show is not advised,
     nor is a small gain that may halve the speed.
     """
-    paying = [way for way in ways if way.speedup >= WORTHWHILE and (way.measured or _is_a_fair_bet(way))]
+    paying = [way for way in ways if way.speedup >= PAYS and (way.measured or _is_a_fair_bet(way))]
     if not paying:
         return None
     most = max(way.speedup for way in paying)
@@ -64,7 +34,7 @@ def choose_way(ways: Sequence[Way]) -> Way | None:
     return max(best, key=lambda way: way.speedup)
 
 
-def _is_a_fair_bet(way: Way) -> bool:
+def _is_a_fair_bet(way: WhatIf) -> bool:
     long_shot = way.speedup < CLEAR_GAIN and way.estimate.low < _HALVED
     return way.estimate.suspect is None and not long_shot and not way.roundabout
 
@@ -74,10 +44,10 @@ def is_worth_trying_first(speedup: float, low: float, most: float) -> bool:
     return low >= HEAVY_LOSS and math.log(speedup) >= MOST_OF_THE_GAIN * math.log(most)
 
 
-def _best_of_a_fix(ways: Sequence[Way]) -> Way:
+def _best_of_a_fix(ways: Sequence[WhatIf]) -> WhatIf:
     """Of those near the fastest: the safest block size, the shallowest step up, or the middle of the steps down."""
     most = max(way.speedup for way in ways)
-    near = sorted((way for way in ways if way.speedup >= GOOD_ENOUGH * most), key=lambda way: way.step.warps_per_sm)
+    near = sorted((way for way in ways if way.speedup >= GOOD_ENOUGH * most), key=lambda way: way.warps_per_sm)
     if near[0].fix == "block-size":
         return max(near, key=lambda way: way.estimate.low)
     if near[0].fix == "fewer-warps":
@@ -85,12 +55,16 @@ def _best_of_a_fix(ways: Sequence[Way]) -> Way:
     return near[0]
 
 
-def choose_trial_caps(ways: Sequence[Way]) -> tuple[int, ...]:
+def choose_trial_caps(ways: Sequence[WhatIf]) -> tuple[int, ...]:
     """The loosest caps that could pay, and whose spills are only guessed. A build of each would settle that."""
     caps = {
         way.max_registers
         for way in ways
         if way.max_registers and way.costs.spills and not way.costs.spills.logged and not way.measured
-        if way.estimate.high >= WORTHWHILE
+        if way.estimate.high >= PAYS
     }
     return tuple(sorted(caps, reverse=True)[:_MOST_TRIALS])
+
+
+def best_way(forecast: Forecast, fix: str) -> WhatIf | None:
+    return choose_way([way for way in forecast.ways if way.fix == fix])

@@ -4,24 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ncuinsight.model.change import Change
+from ncuinsight.model.estimates import Estimate
+from ncuinsight.model.forecast import Costs, OccupancyFix, WhatIf
 from ncuinsight.model.occupancy import Needs, Step
-from ncuinsight.perf.change import Change
-from ncuinsight.perf.costs import Costs, costed_change, costs_of
+from ncuinsight.perf.costs import costed_change, costs_of
 from ncuinsight.perf.fetch import fetch_share
 from ncuinsight.perf.grid_rule import EVEN, odds_that_grid_stays, shared_bytes, shares_a_tile
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.per_warp import PerWarp, measure_warp
-from ncuinsight.perf.predict import PLAUSIBLE, Estimate, predict
-from ncuinsight.perf.ranges import UNTESTED_GPU
+from ncuinsight.perf.predict import PLAUSIBLE, predict
+from ncuinsight.perf.ranges import exactly, with_range
 from ncuinsight.perf.resize import SIZES, fit_resized, may_crowd_l2, resized_change, with_rows
 from ncuinsight.perf.tried import follow_measurements
-from ncuinsight.perf.way import Fix, Way
 from ncuinsight.perf.workload import Workload
 
 _FEWER_MISSES = 0.9
 
 
-def find_ways(limits: Limits, points: Sequence[tuple[Step, Estimate]]) -> tuple[Way, ...]:
+def find_ways(limits: Limits, points: Sequence[tuple[Step, Estimate]]) -> tuple[WhatIf, ...]:
     """`points` are the forecast for unchanged code. Steps come first, by rising warps, then block sizes."""
     work = limits.workload
     if work is None:
@@ -37,17 +38,19 @@ def find_ways(limits: Limits, points: Sequence[tuple[Step, Estimate]]) -> tuple[
 
 def find_step_ways(
     limits: Limits, work: Workload, warp: PerWarp | None, points: Sequence[tuple[Step, Estimate]]
-) -> Iterator[Way]:
+) -> Iterator[WhatIf]:
     threads = round(limits.launch["block_size"])
     fixes = [_fix_for(limits, work, step) for step, _ in points]
     # A cap lands on the highest step that it allows.
     landings = {step.max_registers: step for (step, _), fix in zip(points, fixes, strict=True) if fix == "register-cap"}
     for (step, ideal), fix in zip(points, fixes, strict=True):
-        if fix is None or (fix == "register-cap" and landings[step.max_registers] is not step):
+        if step.blocks_per_sm == work.shape.resident or (
+            fix == "register-cap" and landings[step.max_registers] is not step
+        ):
             continue
         if fix == "fewer-warps" and not _was_run(limits, step):
             if fewer := _with_fewer_warps(limits, work, warp, step, ideal):
-                yield Way(fix, threads, step, fewer, ideal=ideal.speedup)
+                yield WhatIf(fix, threads, step, fewer, ideal=ideal.speedup)
             continue
         costs = costs_of(limits, step)
         if fix == "less-shared-memory" and step.max_shared_bytes and not step.needs.shared_options[0].carve_out_bytes:
@@ -56,7 +59,7 @@ def find_step_ways(
             estimate = ideal
         else:
             estimate = _costed(limits, work, warp, step, costs, ideal)
-        yield Way(fix, threads, step, estimate, costs, ideal.speedup, measured=_was_run(limits, step))
+        yield WhatIf(fix, threads, step, estimate, costs, ideal.speedup, measured=_was_run(limits, step))
 
 
 def _was_run(limits: Limits, step: Step) -> bool:
@@ -83,21 +86,19 @@ def _with_fewer_warps(
     return replace(estimate, low=min(estimate.low, ideal.low))  # the further loads may be other arrays, and no reuse
 
 
-def _fix_for(limits: Limits, work: Workload, step: Step) -> Fix | None:
-    if step.blocks_per_sm == work.shape.resident:
-        return None
+def _fix_for(limits: Limits, work: Workload, step: Step) -> OccupancyFix | None:
     if step.blocks_per_sm < work.shape.resident:
         return "fewer-warps"
     needs = step.needs
     if needs.max_barriers is not None or needs.unsized:
-        return "other"
+        return None
     bound_by_registers = limits.occupancy is not None and "registers" in limits.occupancy.limiters
     # The driver grows the carve-out by itself for blocks that the registers let in.
     if needs.max_registers and bound_by_registers and (not needs.shared_options or step.carve_out_bytes):
         return "register-cap"
     if needs.shared_options:
         return "less-shared-memory"
-    return "other"
+    return None
 
 
 def _costed(
@@ -110,17 +111,17 @@ def _costed(
     if costs.spills is None:
         return likely if likely.speedup < ideal.speedup else ideal
     caps = limits.calibration.caps
-    doubt = _widening(limits) * (caps.floor + caps.gain_doubt * abs(math.log(ideal.speedup)))
+    spread = caps.floor + caps.gain_doubt * abs(math.log(ideal.speedup))
     speedup = min(likely.speedup, ideal.speedup)  # costs never help, whatever a blind spot hides
     low = high = speedup
     if fetch_share(limits.launch):
         low = speedup = min(speedup, 1.0)  # each further warp is at another place in the code, and adds misses
     if caps.loop_doubt and costs.spills.store_bytes + costs.spills.load_bytes:
         low, high = min(low, with_luck(-1).speedup), max(high, with_luck(1).speedup)
-    return replace(likely, speedup=speedup, low=low / math.exp(doubt), high=high * math.exp(doubt))
+    return with_range(limits, Change(), replace(likely, speedup=speedup, low=low, high=high), spread, spread)
 
 
-def find_block_ways(limits: Limits, work: Workload, warp: PerWarp, sizes: Sequence[int] = SIZES) -> Iterator[Way]:
+def find_block_ways(limits: Limits, work: Workload, warp: PerWarp, sizes: Sequence[int] = SIZES) -> Iterator[WhatIf]:
     odds = odds_that_grid_stays(limits, work, warp)
     if shares_a_tile(limits.launch):
         sizes = [threads for threads in sizes if threads.bit_count() == 1]  # num_warps is a power of two
@@ -130,20 +131,21 @@ def find_block_ways(limits: Limits, work: Workload, warp: PerWarp, sizes: Sequen
             yield way
 
 
-def _block_way(limits: Limits, work: Workload, warp: PerWarp, threads: int, odds: float, *, ran: bool) -> Way | None:
+def _block_way(limits: Limits, work: Workload, warp: PerWarp, threads: int, odds: float, *, ran: bool) -> WhatIf | None:
     stays = odds > EVEN
     fit = fit_resized(limits, threads, grid_stays=stays)
     if fit is None and ran:
         fit = fit_resized(limits, threads, grid_stays=not stays)
-    likelier = fit and predict(limits, resized_change(limits, work, warp, fit, grid_stays=stays))
-    if not (fit and likelier):
+    fits = [(fit, stays)]
+    if min(odds, 1 - odds) >= PLAUSIBLE:
+        fits.append((fit_resized(limits, threads, grid_stays=not stays), not stays))
+    changes = [resized_change(limits, work, warp, one, grid_stays=kept) for one, kept in fits if one]
+    readings = [(change, reading) for change in changes if (reading := predict(limits, change))]
+    if not (fit and readings):
         return None
-    readings = {stays: likelier}
-    other_fit = fit_resized(limits, threads, grid_stays=not stays) if min(odds, 1 - odds) >= PLAUSIBLE else None
-    if other := other_fit and predict(limits, resized_change(limits, work, warp, other_fit, grid_stays=not stays)):
-        readings[not stays] = other
+    likelier = readings[0][1]
     speedup = likelier.speedup
-    otherwise = other.speedup if other else None
+    otherwise = readings[1][1].speedup if readings[1:] else None
     if otherwise and odds == EVEN:
         speedup = math.sqrt(speedup * otherwise)
     if limits.blind_spot:
@@ -155,17 +157,13 @@ def _block_way(limits: Limits, work: Workload, warp: PerWarp, threads: int, odds
     for_each_doubling = blocks.size_doubt + blocks.rows_doubt * crowded
     doublings = abs(math.log2(occupancy.warps_per_block / work.shape.warps_per_block))
 
-    def doubt(estimate: Estimate) -> float:
-        size = blocks.floor + for_each_doubling * doublings + blocks.change_doubt * abs(math.log(estimate.speedup))
-        return math.exp(_widening(limits) * size)
+    def ranged(change: Change, reading: Estimate) -> Estimate:
+        spread = blocks.floor + for_each_doubling * doublings + blocks.change_doubt * abs(math.log(reading.speedup))
+        return with_range(limits, change, exactly(reading, reading.speedup), spread, spread)
 
-    low = min(speedup, *(one.speedup / doubt(one) for one in readings.values()))
-    high = max(one.speedup * doubt(one) for one in readings.values())
+    ends = [ranged(*reading) for reading in readings]
+    low, high = min(speedup, *(one.low for one in ends)), max(speedup, *(one.high for one in ends))
     step = Step(occupancy.blocks_per_sm, occupancy.warps_per_sm, occupancy.theoretical_pct, Needs())
     estimate = replace(likelier, speedup=speedup, low=low, high=high)
-    way = Way("block-size", fit.demand.block_size, step, estimate, grid_stays=stays, otherwise=otherwise)
+    way = WhatIf("block-size", fit.demand.block_size, step, estimate, grid_stays=stays, otherwise=otherwise)
     return replace(way, roundabout=(fit.demand.shared_bytes or 0) > (fit.demand.carve_out_bytes or math.inf))
-
-
-def _widening(limits: Limits) -> float:
-    return 1.0 if limits.calibration.tested else UNTESTED_GPU

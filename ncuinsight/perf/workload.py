@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ncuinsight.gpu.calibration import Calibration
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.fetch import HALF_FULL_SHARE, fetch_share
 from ncuinsight.perf.roofs import FULL, active_share, clamp, dram_write_share, l2_is_streaming, working_share

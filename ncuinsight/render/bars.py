@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ncuinsight.model.catalogue import STALL_TITLES
-from ncuinsight.model.forecast import UnitLoad
+from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.quantities import capitalised, in_sentence, number, percent, times
 from ncuinsight.model.results import Accounting, KernelResult
 from ncuinsight.render import labels

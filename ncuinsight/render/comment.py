@@ -108,7 +108,7 @@ def _comparison(pair: Comparison, results: Results) -> Iterator[Block]:
     ]
     if rows:
         yield Folded("What changed", [Table(("Setting", "Before", "After"), rows)])
-    if accounting := pair.telling_accounting:
+    if accounting := pair.accounting_of_warps:
         yield Folded("Where the gain went", [Paragraph([accounting.summary])])
     yield from _checks(pair.checks, pair.answer)
 
@@ -151,10 +151,12 @@ def _kernels(results: Results, room: _Room) -> Iterator[Block]:
 def _kernel(kernel: KernelResult, stated: Answer) -> Iterator[Block]:
     yield Heading([sections.name(labels.label(kernel))])
     if kernel.answer != stated:
-        yield Paragraph([kernel.answer.headline, Strong("Next step:"), kernel.answer.next_step])
+        yield Paragraph(
+            [kernel.answer.headline, kernel.answer.occupancy, Strong("Next step:"), kernel.answer.next_step]
+        )
         yield from sections.command(kernel.answer)
     yield from opportunities.passages(kernel, rows=4)
-    yield from sections.findings(kernel.listed_findings, kernel.answer)
+    yield from sections.findings(labels.other_findings(kernel), kernel.answer)
     yield from sections.forecast(kernel)
     yield from sections.caveats([kernel])
     if table := list(sections.forecast_table(kernel, rows=5)):

@@ -2,10 +2,8 @@
 
 import pandas as pd
 
-from ncuinsight.model.forecast import ForecastPoint
 from ncuinsight.model.names.families import family_of
 from ncuinsight.model.names.languages import language_of
-from ncuinsight.model.opportunities import Combination, Opportunity
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
 
@@ -50,15 +48,10 @@ def _row(kernel: KernelResult) -> dict[str, object]:
 
 def _best_opportunity(kernel: KernelResult) -> dict[str, object]:
     """The fix behind `saving_ns`, with its speedup and range."""
-    best = next((entry for entry in kernel.opportunities if entry.fix == kernel.answer.fix), None)
-    if not kernel.saving_ns:
-        return _estimate(None, None)
-    if best and best.pays:
-        return _estimate(best.fix, best)
-    if best and kernel.together:
-        return _estimate("+".join(kernel.together.fixes), kernel.together)
-    return _estimate("more-occupancy", kernel.forecast.best)
-
-
-def _estimate(fix: str | None, gain: Opportunity | Combination | ForecastPoint | None) -> dict[str, object]:
-    return {"fix": fix, "speedup": gain and gain.speedup, "low": gain and gain.low, "high": gain and gain.high}
+    decision = kernel.decision
+    if decision.estimate is None or not kernel.saving_ns:
+        return dict.fromkeys(("fix", "speedup", "low", "high"))
+    fix = decision.fix or "more-occupancy"
+    if decision.action == "fix-together" and kernel.together:
+        fix = "+".join(kernel.together.fixes)
+    return {"fix": fix, **{name: getattr(decision.estimate, name) for name in ("speedup", "low", "high")}}

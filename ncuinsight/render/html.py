@@ -6,12 +6,17 @@ from hashlib import sha256
 
 from markupsafe import Markup
 
+from ncuinsight.explain.changes import edit_summary
+from ncuinsight.explain.limits import limit_text
+from ncuinsight.explain.opportunities import title_of
+from ncuinsight.explain.reasons import way_text
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
 from ncuinsight.render import (
     bars,
     contests,
     facts,
+    forecast,
     glossary,
     labels,
     observations,
@@ -72,6 +77,11 @@ def fill_page(template: str, **values: object) -> str:
             plots=plots,
             bars=bars,
             fixes=opportunities,
+            forecast=forecast,
+            title_of=title_of,
+            edit_summary=edit_summary,
+            way_text=way_text,
+            limit_text=limit_text,
             plot_roofline=plot_roofline,
             totals=totals,
             observations=observations,

@@ -1,14 +1,14 @@
 """The words for the results' codes and figures, the same in every format."""
 
+from ncuinsight.explain.opportunities import speedup_text, title_of
 from ncuinsight.model.catalogue import CATALOGUE, STALL_TITLES
 from ncuinsight.model.findings import Confidence, Evidence, Finding, Undecided
-from ncuinsight.model.forecast import ForecastPoint, Verdict, WhatIf
+from ncuinsight.model.forecast import Verdict, WhatIf
 from ncuinsight.model.names.short import function_name
-from ncuinsight.model.opportunities import Location, opcode_of
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Location, opcode_of
 from ncuinsight.model.quantities import (
     capitalised,
     counted,
-    estimate_text,
     in_sentence,
     listing,
     percent,
@@ -123,8 +123,8 @@ def outcome(comparison: Comparison) -> str:
 
 
 def main_cause(comparison: Comparison) -> str:
-    if comparison.main_change:
-        return comparison.main_change.title
+    if edit := comparison.decision.edit:
+        return title_of(edit.fix)
     if not comparison.causes:
         return MISSING
     return finding_title(comparison.causes[0])
@@ -135,8 +135,23 @@ def finding_title(finding: Finding) -> str:
 
 
 def shown_advice(finding: Finding, stated: Answer) -> str:
-    """A finding's advice, unless the next step or an opportunity gives it."""
-    return "" if finding.covered or finding.rule == stated.advice_from else finding.advice
+    """Give a finding's own advice, unless that is the next step."""
+    return "" if finding.advice == stated.next_step else finding.advice
+
+
+def other_findings(kernel: KernelResult) -> list[Finding]:
+    """List the causes, less those of flaws that are shown with their fixes and have no doubt to add."""
+    shown = {entry.fix for entry in kernel.opportunities}
+    return [finding for finding in kernel.findings if finding.fix not in shown or finding.doubts]
+
+
+def other_causes(pair: Comparison) -> list[Finding]:
+    """List the causes. Beside a named edit, "something else changed" adds nothing, nor does a guess beside a fact."""
+    edit = pair.decision.edit
+    if edit is None:
+        return list(pair.causes)
+    guesses = ("possible",) if edit.confidence == "confirmed" else ()
+    return [cause for cause in pair.causes if cause.role != "residual" and cause.confidence not in guesses]
 
 
 def sweep_name(sweep: Sweep) -> str:
@@ -160,15 +175,8 @@ def standing(sweep: Sweep, point: SweepPoint) -> str:
     return speed_change(sweep.choice.duration_ns / point.duration_ns)
 
 
-def unstated_reason(kernel: KernelResult) -> str:
-    """The forecast's reason, unless the headline gives it, promises a gain or says that every slot is in use."""
-    if kernel.answer.states_reason or kernel.forecast.best or kernel.theoretical_pct == 100:
-        return ""
-    return kernel.forecast.reason
-
-
-def band(point: ForecastPoint | WhatIf) -> str:
-    return span_text(point.low, point.high)
+def band(point: WhatIf) -> str:
+    return span_text(point.estimate.low, point.estimate.high)
 
 
 def way_name(way: WhatIf) -> str:
@@ -183,7 +191,7 @@ def estimates(kernel: KernelResult) -> str:
         return ""
     theirs = f"Nsight Compute estimates {roughly(kernel.ncu_speedup)} from more occupancy"
     if best := kernel.forecast.best:
-        return f"{theirs}; we forecast {estimate_text(best.speedup, best.low, best.high)}."
+        return f"{theirs}; we forecast {speedup_text(best.estimate)}."
     return f"{theirs}; our verdict is “{VERDICTS[kernel.forecast.verdict]}”."
 
 
@@ -207,8 +215,11 @@ def stall_text(spot: HotSpot) -> str:
 
 
 def in_flight(kernel: KernelResult) -> str:
-    flight = kernel.forecast.in_flight
-    return flight.summary if flight and flight.telling else ""
+    """Bytes in flight are beside the point where another unit, the launch's size or another flaw sets the speed."""
+    flight, decision = kernel.in_flight, kernel.decision
+    if flight is None or flight.another_unit_first or decision.fix not in (None, "wider-loads", *OCCUPANCY_FIXES):
+        return ""
+    return kernel.in_flight_summary if decision.bound in ("dram", "latency") else ""
 
 
 def place(spot: HotSpot | Location) -> str:

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from ncuinsight.model.opportunities import Combination, Opportunity
+from ncuinsight.explain.limits import limit_text
+from ncuinsight.explain.opportunities import advice_text, summary_text, symptom_text, title_of
+from ncuinsight.model.estimates import PAYS, Estimate
+from ncuinsight.model.opportunities import Opportunity, Together
 from ncuinsight.model.quantities import in_sentence, listing, roughly, span_text
-from ncuinsight.model.results import Answer, KernelResult
+from ncuinsight.model.results import KernelResult
 from ncuinsight.render import labels
 from ncuinsight.render.bars import Bar, Chart, Row
 from ncuinsight.render.document import Block, Bullets, Paragraph, Strong
@@ -20,20 +23,20 @@ _TOGETHER = "All together"
 
 def passages(kernel: KernelResult, rows: int) -> Iterator[Block]:
     """The best opportunities side by side, if there is a choice; then what the next step has not said of each."""
-    together = _combination(kernel)
+    together = _together(kernel)
     named = (kernel.answer.fix, *(together.fixes if together else ()))
     shown = [entry for place, entry in enumerate(kernel.opportunities) if place < rows or entry.fix in named]
     tabled = len(shown) > 1 and _has_a_gain(kernel)
     if tabled:
-        cells = [[entry.title, *_gain_cells(entry), _places(entry)] for entry in shown]
+        cells = [[title_of(entry.fix), *_gain_cells(entry.estimate), _places(entry)] for entry in shown]
         if together:
-            cells.append([_TOGETHER, *_gain_cells(together), ""])
+            cells.append([_TOGETHER, *_gain_cells(together.estimate), ""])
         yield filled_table(("Fix", "Gain", "Range", "Next limit", "Where"), cells, numeric=(1,))
     lines = [
         (
-            Strong(f"{entry.title} ({entry.confidence}):"),
-            entry.symptom if tabled and entry.pays else summary(entry, kernel.answer),
-            advice(entry, kernel.answer),
+            Strong(f"{title_of(entry.fix)} ({entry.confidence}):"),
+            symptom_text(entry) if tabled and entry.pays and not entry.flaw.conditional else summary(entry, kernel),
+            advice(entry, kernel),
             *(("See", _places(entry)) if entry.locations and not tabled else ()),
         )
         for entry in shown
@@ -46,67 +49,63 @@ def passages(kernel: KernelResult, rows: int) -> Iterator[Block]:
 
 def out_of_reach(kernel: KernelResult) -> str:
     """Names the fixes that only the authors of a library or a compiler can make."""
-    titles = [in_sentence(entry.title) for entry in kernel.opportunities if not entry.actionable]
+    titles = [in_sentence(title_of(entry.fix)) for entry in kernel.opportunities if not entry.actionable]
     if not titles:
         return ""
     return f"Its caller cannot make these fixes, which take an edit inside the kernel: {listing(titles)}."
 
 
-def summary(entry: Opportunity, stated: Answer) -> str:
+def summary(entry: Opportunity, kernel: KernelResult) -> str:
     """Without the gain, if the next step gives that."""
-    if entry.fix == stated.fix and entry.pays:
-        return entry.symptom
-    return entry.summary
+    if entry.fix == kernel.answer.fix and entry.pays:
+        return symptom_text(entry)
+    return summary_text(entry, kernel.decision)
 
 
-def advice(entry: Opportunity, stated: Answer) -> str:
-    if entry.worth_trying and entry.fix != stated.fix:
-        return entry.advice
-    return ""
+def advice(entry: Opportunity, kernel: KernelResult) -> str:
+    return advice_text(entry, kernel.launch) if entry.worth_trying and entry.fix != kernel.answer.fix else ""
 
 
 def chart(kernel: KernelResult) -> Chart | None:
     """Each fix's range with its estimate, on a log scale that starts at or below 1x."""
-    gains: list[tuple[str, Opportunity | Combination]] = [(entry.title, entry) for entry in kernel.opportunities]
-    together = _combination(kernel)
-    if together:
-        gains.append((_TOGETHER, together))
-    sized = [(title, gain, gain.low, gain.speedup, gain.high) for title, gain in gains]
-    ends = [(low, high) for _, _, low, _, high in sized if low and high]
-    if not ends or not _has_a_gain(kernel):
+    gains = [(title_of(entry.fix), entry.estimate, entry.fix) for entry in kernel.opportunities if entry.estimate]
+    if together := _together(kernel):
+        gains.append((_TOGETHER, together.estimate, _TOGETHER))
+    if not gains or not _has_a_gain(kernel):
         return None
-    least = min(1.0, *(low for low, _ in ends)) / _MARGIN
-    most = max(_LEAST_SPAN, *(high for _, high in ends)) * _MARGIN
+    least = min(1.0, *(gain.low for _, gain, _ in gains)) / _MARGIN
+    most = max(_LEAST_SPAN, *(gain.high for _, gain, _ in gains)) * _MARGIN
 
     def at(speedup: float) -> float:
         return 100 * math.log(speedup / least) / math.log(most / least)
 
     rows = []
-    for title, gain, low, speedup, high in sized:
-        if low and speedup and high:
-            pays = isinstance(gain, Combination) or gain.pays
-            bar = Bar("gain" if pays else "before", at(high) - at(low), at(low), at(speedup))
-            rows.append(Row(title, f"{roughly(speedup)} ({span_text(low, high)})", [bar], strong=gain is together))
+    for title, gain, fix in gains:
+        safe = gain.speedup >= PAYS and gain.low >= 1 / PAYS
+        bar = Bar("gain" if safe else "before", at(gain.high) - at(gain.low), at(gain.low), at(gain.speedup))
+        advised = fix == kernel.answer.fix
+        figures = f"{roughly(gain.speedup)} ({span_text(gain.low, gain.high)})"
+        rows.append(Row(f"{title} (next step)" if advised else title, figures, [bar], strong=advised))
     stride = math.ceil(math.log2(most / least) / _MOST_TICKS)
     powers = range(math.ceil(math.log2(least)), math.floor(math.log2(most)) + 1)
     ticks = [(at(2.0**power), f"{2.0**power:g}x") for power in powers if power % stride == 0]
     return Chart(rows, "The speedup from each fix alone, on a log scale.", ticks)
 
 
-def _combination(kernel: KernelResult) -> Combination | None:
+def _together(kernel: KernelResult) -> Together | None:
     if kernel.together and kernel.together.beats_each:
         return kernel.together
     return None
 
 
 def _has_a_gain(kernel: KernelResult) -> bool:
-    return any(entry.pays for entry in kernel.opportunities) or _combination(kernel) is not None
+    return any(entry.pays for entry in kernel.opportunities) or _together(kernel) is not None
 
 
-def _gain_cells(gain: Opportunity | Combination) -> tuple[str, str, str]:
-    if gain.speedup is None or gain.low is None or gain.high is None:
+def _gain_cells(gain: Estimate | None) -> tuple[str, str, str]:
+    if gain is None:
         return "not sized", labels.MISSING, ""
-    return roughly(gain.speedup), span_text(gain.low, gain.high), gain.next_limit or ""
+    return roughly(gain.speedup), span_text(gain.low, gain.high), limit_text(gain.next_limit)
 
 
 def _places(entry: Opportunity) -> str:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from string import ascii_uppercase
 
-from ncuinsight.model.forecast import ForecastPoint, WhatIf
+from ncuinsight.explain.opportunities import speedup_text
+from ncuinsight.model.forecast import WhatIf
 from ncuinsight.model.occupancy import Curve
-from ncuinsight.model.quantities import estimate_text, percent, quantity, roughly, speed_change, times
+from ncuinsight.model.quantities import percent, quantity, roughly, speed_change, times
 from ncuinsight.model.results import Comparison, KernelResult, Sweep
-from ncuinsight.render import labels
+from ncuinsight.render import forecast, labels
 
 _MOST_TICKS = 6
 _HEADROOM = 1.15
@@ -74,17 +75,17 @@ class _Measured:
 
 
 def kernel_speed(kernel: KernelResult) -> Plot | None:
-    if kernel.occupancy is None or len(kernel.forecast.curve) < 2:
+    if kernel.occupancy is None or len(forecast.curve(kernel)) < 2:
         return None
     here = _Measured(kernel.occupancy.warps_per_sm, 1.0, "this run", kernel.origin)
     caption = f"The forecast for unchanged code, against this run's {here.warps} warps per SM."
     if kernel.forecast.verdict != "low-by-design":
-        ways = kernel.forecast.what_if
+        ways = forecast.what_if(kernel)
     else:
-        ways = ()
+        ways = []
     if ways:
         caption += " Each hollow mark is a real way to get there, with what it costs."
-    return _speed(kernel, [here], caption, kernel.forecast.curve, ways)
+    return _speed(kernel, [here], caption, forecast.curve(kernel), ways)
 
 
 def comparison_speed(pair: Comparison) -> Plot | None:
@@ -93,7 +94,7 @@ def comparison_speed(pair: Comparison) -> Plot | None:
         return None
     caption = f"From {before.warps_per_sm} warps per SM to {after.warps_per_sm}: {speed_change(pair.speedup)}."
     if pair.before.forecast.verdict != "low-by-design":
-        points = pair.before.forecast.points
+        points = pair.before.forecast_alone.points
     else:
         points = ()
     if point := next((point for point in points if point.warps_per_sm == after.warps_per_sm), None):
@@ -136,25 +137,25 @@ def _without_overprint(marks: Sequence[Mark]) -> list[Mark]:
     return placed[::-1]
 
 
-def _way_mark(frame: _Frame, way: WhatIf) -> Mark:
+def _way_mark(frame: _Frame, way: WhatIf, advised: bool) -> Mark:
     """Only an advised way has a label: block sizes crowd at the same warps."""
     name = labels.way_name(way)
-    hint = f"{name}, {way.warps_per_sm} warps per SM: {estimate_text(way.speedup, way.low, way.high)}"
-    return Mark(*frame.at(way.warps_per_sm, way.speedup), name if way.advised else "", hint, not way.max_registers)
+    hint = f"{name}, {way.warps_per_sm} warps per SM: {speedup_text(way.estimate)}"
+    return Mark(*frame.at(way.warps_per_sm, way.speedup), name if advised else "", hint, not way.max_registers)
 
 
 def _speed(
     base: KernelResult,
     measured: Sequence[_Measured],
     caption: str,
-    points: Sequence[ForecastPoint],
+    points: Sequence[WhatIf],
     ways: Sequence[WhatIf] = (),
 ) -> Plot:
     """Speed relative to `base` against resident warps, with the forecast `points`, their roof and the real `ways`."""
     most = base.occupancy.max_warps if base.occupancy else 0
     right = max(most, 4 * math.ceil(max(run.warps for run in measured) / 4))
     fastest = max(measured, key=lambda run: run.speedup)
-    highest = max([fastest.speedup, *(point.high for point in points), *(way.speedup for way in ways)])
+    highest = max([fastest.speedup, *(point.estimate.high for point in points), *(way.speedup for way in ways)])
     more_fit = any(point.warps_per_sm > measured[0].warps for point in points)
     roof = base.forecast.roof_speedup if more_fit else None
     # Far above the rest, it would flatten them. Below a measured run, it is not that run's roof.
@@ -183,12 +184,15 @@ def _speed(
         x_notes=[(x, f"{x}%") for x in range(25, 101, 25) if right == most],
         y_ticks=[(frame.at(0, y)[1], f"{y:g}x" if y else "0") for y in _multiples(_round_step(frame.top), frame.top)],
         marks=marks,
-        ways=[(way.fix, _way_mark(frame, way)) for way in ways],
+        ways=[(way.fix or "", _way_mark(frame, way, forecast.is_advised(way, base))) for way in ways],
         runs=[(run.label, run.name) for run in measured],
         caption=caption,
         description=f"Speed against warps per SM: {'; '.join(told)}.",
         line=frame.path((point.warps_per_sm, point.speedup) for point in points),
-        band=frame.path([(p.warps_per_sm, p.high) for p in points] + [(p.warps_per_sm, p.low) for p in points[::-1]]),
+        band=frame.path(
+            [(p.warps_per_sm, p.estimate.high) for p in points]
+            + [(p.warps_per_sm, p.estimate.low) for p in points[::-1]]
+        ),
         ideal=frame.path([(0, 0), (reach, first.speedup * reach / max(first.warps, 1))]),
         joined=frame.path((run.warps, run.speedup) for run in measured) if len(measured) > 1 else "",
         roof=Mark(*frame.at(roof_side, roof), f"roof, {roughly(roof)}") if roof else None,

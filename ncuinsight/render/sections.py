@@ -4,6 +4,10 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from ncuinsight.explain.changes import edit_summary
+from ncuinsight.explain.opportunities import title_of
+from ncuinsight.explain.reasons import way_text
+from ncuinsight.model.estimates import Limit
 from ncuinsight.model.findings import Evidence, Finding
 from ncuinsight.model.profile import Notice
 from ncuinsight.model.quantities import counted, in_sentence, listing, percent, roughly
@@ -11,6 +15,7 @@ from ncuinsight.model.report import Results
 from ncuinsight.model.results import Answer, Checks, Comparison, HotSpot, KernelResult, Sweep
 from ncuinsight.render import labels
 from ncuinsight.render.document import Block, Bullets, Code, Command, Paragraph, Strong, Table
+from ncuinsight.render.forecast import curve
 from ncuinsight.render.labels import amount
 from ncuinsight.sanitise import clip
 
@@ -30,6 +35,8 @@ def more(items: Sequence[object], shown: int, noun: str) -> Iterator[Block]:
 
 def answer(answer: Answer) -> Iterator[Block]:
     yield Paragraph([Strong(answer.headline)])
+    if answer.occupancy:
+        yield Paragraph([answer.occupancy])
     yield Paragraph([Strong("Confidence:"), answer.confidence])
     if answer.next_step:
         yield Paragraph([Strong("Next step:"), answer.next_step])
@@ -80,43 +87,40 @@ def hot_spots(spots: Sequence[HotSpot], title: str = "Hot spot") -> Iterator[Blo
 
 def pair_findings(pair: Comparison, stated: Answer, spots: int) -> Iterator[Block]:
     """What was changed, unless the headline has said it; why that had its effect; and where the later run stalls."""
-    alone = len(pair.changes) == 1
-    lines = [
-        (Strong("What changed:" if alone else f"{one.title}:"), one.summary) for one in pair.changes if not one.told
-    ]
-    if lines:
-        yield Bullets(lines)
-    yield from findings(pair.listed_causes, stated)
+    in_the_headline = pair.decision.edit or pair.outcome == "unchanged" or pair.is_about_occupancy
+    if len(pair.changes) > 1 or not in_the_headline:
+        yield from changes(pair)
+    yield from findings(labels.other_causes(pair), stated)
     yield from hot_spots(pair.hot_spots[:spots], "Hot spot after the change")
+
+
+def changes(pair: Comparison) -> Iterator[Block]:
+    if lines := [(Strong(f"{title_of(edit.fix)}:"), edit_summary(edit, pair)) for edit in pair.changes]:
+        yield Bullets(lines)
 
 
 def forecast(kernel: KernelResult) -> Iterator[Block]:
     """What backs the verdict, beyond the headline and the findings."""
-    told_by_findings = kernel.listed_findings and kernel.forecast.verdict == "wont-help"
-    notes = [
-        "" if told_by_findings else labels.unstated_reason(kernel),
-        labels.estimates(kernel),
-        labels.in_flight(kernel),
-    ]
+    notes = [labels.estimates(kernel), labels.in_flight(kernel)]
     if any(notes):
         yield Paragraph(notes)
 
 
 def forecast_table(kernel: KernelResult, rows: int) -> Iterator[Block]:
     """The steps above the present occupancy: the first few, and the last."""
-    outlook, present = kernel.forecast, kernel.occupancy.warps_per_sm if kernel.occupancy else 0
-    higher = [point for point in outlook.curve if point.warps_per_sm > present]
+    forecast, present = kernel.forecast, kernel.occupancy.warps_per_sm if kernel.occupancy else 0
+    higher = [point for point in curve(kernel) if point.warps_per_sm > present]
     landings = list({point.step.needs: point for point in higher}.values())  # one cut may add several blocks
     chosen = [point for point in higher if point in (*landings[: rows - 1], higher[-1])]
-    if chosen and not (outlook.grid_fits_at_once or outlook.overruled):
-        caps = [outlook.cap_for(point.warps_per_sm) for point in chosen]
+    if chosen and not (kernel.overruled or forecast.obstacle == Limit("grid")):
+        caps = [forecast.cap_for(point.warps_per_sm) for point in chosen]
         table: list[tuple[str, ...]] = [
             (
                 str(point.warps_per_sm),
-                percent(point.occupancy_pct),
+                percent(point.step.theoretical_pct),
                 roughly(point.speedup),
                 labels.band(point),
-                point.needs,
+                way_text(point),
             )
             for point in chosen
         ]
@@ -129,7 +133,7 @@ def forecast_table(kernel: KernelResult, rows: int) -> Iterator[Block]:
 
 def caveats(kernels: Sequence[KernelResult]) -> Iterator[Block]:
     """Those that every forecast shares."""
-    found = [kernel.forecast.caveats for kernel in kernels if kernel.forecast.caveats]
+    found = [kernel.caveats for kernel in kernels if kernel.caveats]
     if shared := [caveat for caveat in next(iter(found), ()) if all(caveat in others for others in found)]:
         yield Paragraph(shared)
 
@@ -192,9 +196,9 @@ def sweep_table(sweep: Sweep, rows: int) -> Iterator[Block]:
 
 
 def sweep_reason(sweep: Sweep) -> Iterator[Block]:
-    if sweep.explained.listed_causes:
+    if causes := labels.other_causes(sweep.explained):
         yield from runs(sweep.explained)
-        yield from findings(sweep.explained.listed_causes[:1], sweep.explained.answer)
+        yield from findings(causes[:1], sweep.explained.answer)
 
 
 def filled_table(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: tuple[int, ...]) -> Table:

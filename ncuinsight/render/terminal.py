@@ -70,7 +70,7 @@ def _content(results: Results) -> Iterator[Block]:
 
 def _kernel(kernel: KernelResult) -> Iterator[Block]:
     yield from opportunities.passages(kernel, rows=3)
-    yield from sections.findings(kernel.listed_findings, kernel.answer)
+    yield from sections.findings(labels.other_findings(kernel), kernel.answer)
     yield from sections.forecast(kernel)
     if kernel.forecast.best:
         yield from sections.forecast_table(kernel, rows=3)

@@ -30,9 +30,9 @@ def cause(results: Results, entry: Contribution) -> str:
     pair = main_pair(results, entry)
     if pair and words.name_says_more(entry, pair):
         return f"gained {entry.new_operations}"
-    if pair is None or not (pair.causes or pair.main_change):
+    if pair is None or not (pair.causes or pair.decision.edit):
         return ""
-    return labels.main_cause(pair) + ("?" if (pair.main_change or pair.causes[0]).confidence == "possible" else "")
+    return labels.main_cause(pair) + ("?" if (pair.decision.edit or pair.causes[0]).confidence == "possible" else "")
 
 
 def pairing_note(entry: Contribution) -> str:

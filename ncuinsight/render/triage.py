@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ncuinsight.explain.opportunities import advice_text
 from ncuinsight.model.names.libraries import without_return_type
 from ncuinsight.model.names.spelling import without_numba_tag, without_parameters
 from ncuinsight.model.occupancy import LIMITER_TITLES
@@ -90,7 +91,7 @@ def saver_steps(triage: Triage, rows: int = _MOST_SAVERS) -> Iterator[tuple[Kern
 
 
 def _how_to(entry: KernelResult) -> str:
-    advice = (found.advice for found in entry.opportunities if found.fix == entry.answer.fix)
+    advice = (advice_text(found, entry.launch) for found in entry.opportunities if found.fix == entry.answer.fix)
     return next(advice, entry.answer.next_step)
 
 

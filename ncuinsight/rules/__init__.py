@@ -1,9 +1,7 @@
-"""One file per cause. To add one, write its file and add its line here."""
+"""The causes. One that is no flaw has a file here, and a line below; a flaw's cause derives from its fix."""
 
 from ncuinsight.rules import (
-    atomic_contention,
     bandwidth_saturation,
-    barrier_wait,
     block_size,
     cache_pressure,
     compute_saturation,
@@ -14,15 +12,12 @@ from ncuinsight.rules import (
     latency_hiding,
     launch_rate,
     linked_registers,
-    load_imbalance,
     other_change,
-    register_spill,
     shared_memory_cost,
-    small_grid,
-    tail_effect,
     too_short,
 )
-from ncuinsight.rules.base.rule import Rule
+from ncuinsight.rules.flaws import rules_of_flaws
+from ncuinsight.rules.rule import Rule
 
 # Overriding rules are asked in this order; among the rest, order only breaks ties.
 RULES: tuple[Rule, ...] = (
@@ -30,22 +25,16 @@ RULES: tuple[Rule, ...] = (
     different_work.RULE,
     too_short.RULE,
     instruction_fetch.RULE,
-    register_spill.RULE,
+    *(rule for rule in rules_of_flaws() if rule.id != shared_memory_cost.ID),
     cache_pressure.RULE,
-    atomic_contention.RULE,
     shared_memory_cost.RULE,
     bandwidth_saturation.RULE,
     compute_saturation.RULE,
     ilp.RULE,
-    barrier_wait.RULE,
     launch_rate.RULE,
     block_size.RULE,
-    small_grid.RULE,
-    tail_effect.RULE,
-    load_imbalance.RULE,
     latency_hiding.RULE,
     other_change.RULE,
     linked_registers.RULE,
 )
-
 RULES_BY_ID = {rule.id: rule for rule in RULES}

@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from ncuinsight.fixes.phrases import at_threads, either, quote, went
 from ncuinsight.gpu.architectures import WARP_SIZE
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import counted, number, percent, times
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import (
@@ -21,8 +22,7 @@ from ncuinsight.perf.measures import (
 )
 from ncuinsight.perf.pair import SAME_ACCESSES, SAME_REGISTERS, Contrast, Pair
 from ncuinsight.perf.run import Derived, Measure, at_least, below, within
-from ncuinsight.rules.base.phrases import at_threads, block_advice, either, quote, went
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.rule import Rule
 
 ID = "block-size"
 MOVED = Threshold(1.04, "instruction or occupancy ratio", "Two runs of one launch agree more closely than this.")
@@ -63,7 +63,6 @@ def judge_pair(pair: Pair) -> Judgement:
         ID,
         confidence(measured=main.counted and not _is_slight(pair), corroborated=main.share > 0.8),
         f"Blocks of {slow} threads {main.worse} ({quote(step, main.measure)}).",
-        block_advice(step),
         pair.evidence("block_size", *dict.fromkeys(one.measure for one in (main, *effects)), "grid_size"),
         unit=main.unit,
         experiment="Time the block sizes on either side of the faster one.",
@@ -149,7 +148,6 @@ def _unexplained(pair: Pair, step: Contrast) -> Finding:
         "possible" if slight or not pair.has_counters else "likely",
         f"The block size went {went(pair, 'block_size')} threads with the same code, and the slower run takes "
         f"{times(slowdown)} as long; {rest}.",
-        block_advice(step),
         pair.evidence("block_size", "duration_ns", "grid_size"),
         experiment="Profile several launches at each block size.",
         gist=gist,

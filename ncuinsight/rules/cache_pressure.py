@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 
+from ncuinsight.fixes.phrases import against, at_warps, either, statement
+from ncuinsight.fixes.tally import global_traffic
 from ncuinsight.gpu.occupancy import l1_bytes
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import counted, number, percent, quantity, times
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import DRAM_BUSY, DRAM_BYTES, L1_BUSY, L2_BUSY, L2_BYTES, WARPS
@@ -12,9 +14,8 @@ from ncuinsight.perf.pair import Contrast, Pair
 from ncuinsight.perf.run import Derived, Measure, Run, at_least, below, ratio
 from ncuinsight.perf.saturation import AGREES
 from ncuinsight.perf.stalls import MEMORY_STALLS
-from ncuinsight.rules.base.ceiling import ceilings_of_run
-from ncuinsight.rules.base.phrases import against, at_warps, either, setting, statement, undo
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.ceiling import ceilings_of_run
+from ncuinsight.rules.rule import Rule
 
 ID = "cache-pressure"
 MORE_MISSES = Threshold(
@@ -31,14 +32,7 @@ _EXPERIMENT = (
 )
 
 
-def _requested_sectors(run: Run) -> float | None:
-    loads = run.get("global_load_sectors")
-    if loads is None:
-        return None
-    return loads + (run.get("local_load_sectors") or 0)
-
-
-REQUESTED = Derived("Sectors requested from L1", "", _requested_sectors)
+_GLOBAL_MISSES = Derived("Global data read from L2", "byte", lambda run: global_traffic(run)[0])
 
 
 @dataclass(frozen=True)
@@ -78,7 +72,7 @@ def judge_pair(pair: Pair) -> Judgement:
 
 
 def judge_run(run: Run) -> Judgement:
-    overflow = run.outlook.obstacle.overflow if run.outlook.obstacle else None
+    overflow = run.forecast.obstacle.overflow if run.forecast.obstacle else None
     if overflow is None:
         return None
     cache = overflow.cache.upper()
@@ -87,7 +81,6 @@ def judge_run(run: Run) -> Judgement:
         "possible",
         f"Each block reads {quantity(overflow.footprint_bytes, 'byte')} about {number(round(overflow.reads, 1))} "
         f"times over; if it needs that data throughout, more warps will push it out of {cache}.",
-        "Measure one step up before you spend work on occupancy.",
         run.evidence(f"{overflow.cache}_hit_rate_pct", "carve_out_bytes"),
         unit=overflow.cache,
         experiment=_EXPERIMENT.format(cache),
@@ -119,8 +112,12 @@ def _l1_overflow(pair: Pair, step: Contrast) -> _Overflow | None:
     if not at_least(step.costly.get("l2_throughput_pct"), NOTICEABLE_PCT) or _another_limit(step, "l1", "l2", "dram"):
         return None
     traffic: Measure
-    if pair.has("l2_to_l1_bytes", REQUESTED):
-        misses, traffic, counted = ratio(step.growth("l2_to_l1_bytes"), step.growth(REQUESTED)), "l2_to_l1_bytes", True
+    if pair.has("l2_to_l1_bytes", "global_load_sectors"):
+        misses, traffic, counted = (
+            ratio(step.growth(_GLOBAL_MISSES), step.growth("global_load_sectors")),
+            "l2_to_l1_bytes",
+            True,
+        )
     elif pair.has("l1_hit_rate_pct", L2_BUSY):
         # A hit rate also falls when loads that always hit are removed, so the traffic must rise with it.
         rates = ratio(100 - step.costly["l1_hit_rate_pct"], max(100 - step.cheap["l1_hit_rate_pct"], 0.01))
@@ -168,7 +165,6 @@ def _finding(pair: Pair, step: Contrast, overflow: _Overflow) -> Finding:
     hit_rate = f"{cache.lower()}_hit_rate_pct"
     carved = cache == "L1" and _lost_l1(step)
     cause = f"With {at_warps(step.costly)} each warp has less {cache}"
-    advice = undo(step, setting(pair, step.cheap))
     gist = f"the extra warps pushed each other's data out of {cache}"
     if _more_rows(step):
         cause = f"With {counted(step.costly.blocks or 0, 'block')} per SM each block has less {cache}"
@@ -178,9 +174,6 @@ def _finding(pair: Pair, step: Contrast, overflow: _Overflow) -> Finding:
         cause = (
             f"With {at_warps(step.costly)} and {quantity(step.costly['carve_out_bytes'], 'byte')} carved out for "
             "shared memory, each warp has less L1"
-        )
-        advice = undo(
-            step, f"the {quantity(step.cheap['carve_out_bytes'], 'byte')} carve-out and {at_warps(step.cheap)}"
         )
     rate = ""
     if below(step.rise(hit_rate), -1):
@@ -201,7 +194,6 @@ def _finding(pair: Pair, step: Contrast, overflow: _Overflow) -> Finding:
         ID,
         confidence(measured=overflow.counted, corroborated=waits and share == 1),
         f"{cause}: {rate}{next_level} has to deliver {growth} per request.",
-        f"{advice} To use more warps, shrink the data that each one reuses, or let a block share it.",
         pair.evidence(
             hit_rate, overflow.traffic, "stall_long_scoreboard", *(("carve_out_bytes",) if carved else ()), WARPS
         ),
@@ -219,7 +211,6 @@ def _candidate(pair: Pair, step: Contrast) -> Finding:
         "possible",
         f"With {at_warps(step.costly)} in place of {number(step.cheap.warps or 0)}, each thread has "
         f"{percent(100 * (1 - 1 / pair.expected))} less L1; these files hold no hit rates to show whether it mattered.",
-        f"{undo(step, setting(pair, step.cheap))} Capture the hit rates to learn why it is faster.",
         pair.evidence(WARPS, "duration_ns"),
         experiment=_EXPERIMENT.format("L1"),
         gist=either(step, "each thread has less cache than before", "each thread has more cache than before"),
@@ -231,7 +222,7 @@ RULE = Rule(
     ID,
     "Cache pressure",
     "Capacity misses (thrashing): more warps, or a larger shared-memory carve-out, left each warp less L1 or L2.",
-    "Run fewer warps, or shrink the data that each one reuses.",
+    "To use more warps, shrink the data that each one reuses, or let a block share it.",
     needs=(
         "l1_hit_rate_pct",
         "l2_hit_rate_pct",

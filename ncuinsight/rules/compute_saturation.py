@@ -1,26 +1,24 @@
 """A pipe, instruction issue or dispatch is full."""
 
-from ncuinsight.model.findings import Finding
+from ncuinsight.fixes.phrases import naming_run
+from ncuinsight.model.findings import Finding, Judgement
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.saturation import is_compute
-from ncuinsight.rules.base.ceiling import PLAINLY_FULL_PCT, THRESHOLDS, added_warps, below_its_roof, ceilings_of
-from ncuinsight.rules.base.phrases import naming_run
-from ncuinsight.rules.base.rule import Judgement, Rule
+from ncuinsight.rules.ceiling import PLAINLY_FULL_PCT, THRESHOLDS, added_warps, below_its_roof, ceilings_of
+from ncuinsight.rules.rule import Rule
 
 ID = "compute-saturation"
 
-_FEWER_INSTRUCTIONS = "Execute fewer instructions: hoist index arithmetic, unroll, and use wider loads and stores."
-_PIPES = {
-    "fp32": ("The FP32 pipe", "Do less arithmetic, or move it to tensor cores or packed half precision."),
-    "fp16": ("The FP16 pipe", "Use packed half2 operations, or tensor cores."),
-    "fp64": ("The FP64 pipe", "Use float where precision allows, and look for literals without an f suffix."),
-    "integer": ("The integer pipe", "Simplify indexing: 32-bit offsets, no division or modulo, constant strides."),
-    "special-function": ("The special-function pipe", "Call fewer transcendentals, divisions and type conversions."),
-    "tensor": ("The tensor pipe", "Only fewer matrix operations or a narrower input type will make it faster."),
-    "issue": ("Instruction issue", _FEWER_INSTRUCTIONS),
+_NAMES = {
+    "fp32": "The FP32 pipe",
+    "fp16": "The FP16 pipe",
+    "fp64": "The FP64 pipe",
+    "integer": "The integer pipe",
+    "special-function": "The special-function pipe",
+    "tensor": "The tensor pipe",
+    "issue": "Instruction issue",
 }
-_DISPATCH = ("Instruction dispatch", "Interleave independent operations in each thread, so that operands are reused.")
 
 
 def judge(subject: Run | Pair) -> Judgement:
@@ -31,17 +29,16 @@ def judge(subject: Run | Pair) -> Judgement:
     if ceiling is None:
         busiest = next((load for load in run.loads if is_compute(load.unit)), None)
         return naming_run(subject, run, below_its_roof(ID, run, busiest))
-    name, advice = _PIPES.get(ceiling.unit, ("The SM's busiest pipe", _FEWER_INSTRUCTIONS))
+    name = _NAMES.get(ceiling.unit, "The SM's busiest pipe")
     if ceiling.unit == "issue" and ceiling.load.roof_pct < PLAINLY_FULL_PCT:
-        name, advice = _DISPATCH  # its stalls are what holds the roof so low
+        name = "Instruction dispatch"  # its stalls are what holds the roof so low
     queue = ", so extra warps only wait their turn" if added_warps(subject) else ""
     return Finding(
         ID,
         ceiling.confidence,
         f"{ceiling.sentence(subject, name)}.",
-        advice,
         ceiling.evidence(subject) + subject.evidence("eligible_warps"),
-        unit=ceiling.unit if ceiling.unit in _PIPES else None,
+        unit=ceiling.unit if ceiling.unit in _NAMES else None,
         experiment="Leave out half of the arithmetic and keep the memory accesses: the time should nearly halve.",
         gist=f"the kernel is compute-bound, limited by {name[0].lower()}{name[1:]}{queue}",
         label=ceiling.load.title,

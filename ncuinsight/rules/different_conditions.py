@@ -1,6 +1,7 @@
 """The runs are incomparable: another GPU, or clocks or cache settings that account for the difference."""
 
-from ncuinsight.model.findings import Confidence, Finding, RuledOut
+from ncuinsight.fixes.phrases import statement, went
+from ncuinsight.model.findings import Confidence, Finding, Judgement, RuledOut
 from ncuinsight.model.quantities import times
 from ncuinsight.perf.conditions import (
     CLOCK_BLUR_NS,
@@ -15,8 +16,7 @@ from ncuinsight.perf.conditions import (
 from ncuinsight.perf.measures import DRAM_BYTES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Measure
-from ncuinsight.rules.base.phrases import statement, went
-from ncuinsight.rules.base.rule import Judgement, Rule
+from ncuinsight.rules.rule import Rule
 
 ID = "different-conditions"
 
@@ -80,8 +80,8 @@ def _finding(pair: Pair, confidence: Confidence, what: str, gist: str, advice: s
         ID,
         confidence,
         f"{what}; the times do not compare the code.",
-        advice,
         pair.evidence(*measures),
+        advice=advice,
         experiment="Profile one unchanged build under both conditions: it should show the same difference.",
         gist=gist,
         weight=1,

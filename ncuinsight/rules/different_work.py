@@ -1,12 +1,12 @@
 """The runs are incomparable: they solved problems of different size."""
 
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.fixes.phrases import statement
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import times
 from ncuinsight.perf.measures import FLOPS
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.work import THRESHOLDS, compare_work
-from ncuinsight.rules.base.phrases import statement
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.rule import Rule
 
 ID = "different-work"
 _SAME_INPUT = "Profile both versions on the same input, and the same launch of it."
@@ -19,7 +19,13 @@ def judge_pair(pair: Pair) -> Judgement:
     if not work.measures:
         sizes = f"the problem size went from {pair.before.launch.problem_size} to {pair.after.launch.problem_size}"
         return Finding(
-            ID, "likely", f"By the table, {sizes}.", _SAME_INPUT, pair.evidence("duration_ns"), gist=sizes, weight=1
+            ID,
+            "likely",
+            f"By the table, {sizes}.",
+            pair.evidence("duration_ns"),
+            advice=_SAME_INPUT,
+            gist=sizes,
+            weight=1,
         )
     evidence = pair.evidence(*work.measures)
     first = statement(pair, work.measures[0])
@@ -32,8 +38,9 @@ def judge_pair(pair: Pair) -> Judgement:
         ID,
         confidence(measured=len(evidence) > 1, corroborated=FLOPS in work.measures and pair.same_code),
         f"{first}, so the second run did {times(work.scale)} the work{per_unit}.",
-        f"{_SAME_INPUT} If you did, the code now does another amount of work, and the times compare as they stand.",
         evidence,
+        advice=f"{_SAME_INPUT} If you did, the code now does another amount of work, and the "
+        "times compare as they stand.",
         experiment="Run the first version on the second one's input.",
         gist=f"the second run did {times(work.scale)} the work",
         weight=1,

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ncuinsight.model.catalogue import CATALOGUE
-from ncuinsight.model.findings import Finding, RuledOut, Undecided
+from ncuinsight.model.findings import Confidence, Finding, Judgement, RuledOut, Undecided, least_sure
 from ncuinsight.model.quantities import in_sentence
 from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.debug_build import is_debug_build
 from ncuinsight.perf.pair import MATTERS, Pair
 from ncuinsight.perf.run import Run
 from ncuinsight.rules import RULES
-from ncuinsight.rules.base.doubts import with_doubts
-from ncuinsight.rules.base.rule import Judgement, Rule
+from ncuinsight.rules.doubts import find_doubts
+from ncuinsight.rules.flaws import ACCOUNTS
+from ncuinsight.rules.rule import Rule
 
 MOST_FINDINGS = 3  # a longer list is no answer
 
@@ -31,7 +33,10 @@ class Diagnosis:
 
 
 def diagnose_run(run: Run, rules: Sequence[Rule] = RULES) -> Diagnosis:
-    return _collect([(rule, rule.for_run(run)) for rule in rules if rule.for_run], (run,))
+    """Ask each rule. What limits a debug build says little about the real kernel, so none is asked about one."""
+    if is_debug_build(run.launch):
+        return Diagnosis()
+    return _collect([(rule, rule.for_run(run)) for rule in rules if rule.for_run], (run,), "confirmed")
 
 
 def diagnose_pair(pair: Pair, rules: Sequence[Rule] = RULES) -> Diagnosis:
@@ -41,13 +46,13 @@ def diagnose_pair(pair: Pair, rules: Sequence[Rule] = RULES) -> Diagnosis:
         if rule.overriding and rule.for_pair:
             judged.append((rule, rule.for_pair(pair)))
             if isinstance(judged[-1][1], Finding):
-                return _collect(judged, runs)
+                return _collect(judged, runs, "confirmed")
     if pair.speedup is not None and not (pair.same_configuration and pair.timing == "unchanged"):
         judged += [(rule, rule.for_pair(pair)) for rule in rules if rule.for_pair and not rule.overriding]
-    return _collect(judged, runs)
+    return _collect(judged, runs, pair.surest)
 
 
-def _collect(judged: Sequence[tuple[Rule, Judgement]], runs: Sequence[Run]) -> Diagnosis:
+def _collect(judged: Sequence[tuple[Rule, Judgement]], runs: Sequence[Run], surest: Confidence) -> Diagnosis:
     found = {rule.id: answer for rule, answer in judged if isinstance(answer, Finding)}
     findings, ruled_out, undecided = [], [], []
     for rule, answer in judged:
@@ -57,19 +62,23 @@ def _collect(judged: Sequence[tuple[Rule, Judgement]], runs: Sequence[Run]) -> D
         if missing := tuple(key for key in rule.needs if not all(run.has(key) for run in runs)):
             undecided.append(Undecided(rule.id, missing))
         if answer and not _is_symptom(rule, answer, found):
-            findings.append(with_doubts(rule, _short_of(answer, missing) if missing else answer, runs))
+            findings.append(_weigh_doubts(rule, answer, missing, runs, surest))
     return Diagnosis(_ranked(findings), tuple(ruled_out), tuple(undecided))
 
 
-def _short_of(finding: Finding, missing: Sequence[str]) -> Finding:
-    titles = [in_sentence(CATALOGUE[key].title) for key in missing if not key.startswith("stall_")]
-    lacking = ", ".join([*titles[:2], *(["stall reasons"] if len(titles) < len(missing) else [])])
-    doubt = f"Not captured, and needed to confirm it: {lacking}."  # a hedged finding says so itself
-    return replace(
-        finding,
-        confidence="likely" if finding.confidence == "confirmed" else finding.confidence,
-        doubts=finding.doubts if finding.hedged else (*finding.doubts, doubt),
-    )
+def _weigh_doubts(
+    rule: Rule, finding: Finding, missing: Sequence[str], runs: Sequence[Run], surest: Confidence
+) -> Finding:
+    """A finding is confirmed only where it accounts for the time, and nothing is missing or in doubt."""
+    doubts = list(find_doubts(rule, finding, runs))
+    if missing and not finding.hedged:  # a hedged finding says so itself
+        titles = [in_sentence(CATALOGUE[key].title) for key in missing if not key.startswith("stall_")]
+        lacking = ", ".join([*titles[:2], *(["stall reasons"] if len(titles) < len(missing) else [])])
+        doubts.insert(0, f"Not captured, and needed to confirm it: {lacking}.")
+    if doubts or missing or (finding.weight < ACCOUNTS and rule.role != "build"):
+        surest = least_sure(surest, "likely")
+    sure = least_sure(finding.confidence, surest)
+    return replace(finding, confidence=sure, doubts=(*finding.doubts, *doubts), role=rule.role)
 
 
 def _is_symptom(rule: Rule, finding: Finding, found: dict[str, Finding]) -> bool:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.fixes.phrases import at_warps, either, quote
+from ncuinsight.model.estimates import PAYS
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import number, percent, quantity
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.in_flight import bytes_in_flight
@@ -17,12 +19,10 @@ from ncuinsight.perf.measures import (
     WARPS,
 )
 from ncuinsight.perf.pair import Contrast, Pair
-from ncuinsight.perf.roofs import WORTHWHILE
 from ncuinsight.perf.run import Derived, Measure, Run, at_least, below, ratio, within
 from ncuinsight.perf.saturation import is_compute
-from ncuinsight.rules.base.ceiling import ceilings_of_run
-from ncuinsight.rules.base.phrases import at_warps, either, quote, undo
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.ceiling import ceilings_of_run
+from ncuinsight.rules.rule import Rule
 
 ID = "ilp"
 DEPENDENT_CYCLES = Threshold(
@@ -140,7 +140,6 @@ def _already_hidden(subject: Run | Pair, run: Run, weight: float) -> Finding | N
         confidence(measured=overlaps, corroborated=run.has("stall_selected")),
         f"Independent work inside each thread already hides the latency: {at_warps(run)} reach "
         f"{percent(load.load_pct)} of the peak of {load.name}, and {detail}.",
-        "Keep the registers that this takes, and do not cap them for occupancy.",
         subject.evidence((measure, limit), run.against_roof(load), WARPS),
         experiment=_EXPERIMENT,
         gist="independent work inside each thread already hides the latency",
@@ -157,7 +156,7 @@ def _has_more_per_thread(step: Contrast) -> bool:
 def _traded(pair: Pair, step: Contrast) -> Finding | None:
     if pair.timing == "unchanged" and step.cheap.at_roof and step.costly.at_roof:
         return None
-    if pair.more_warps_won and step.costly is pair.high and pair.gain >= WORTHWHILE:
+    if pair.more_warps_won and step.costly is pair.high and pair.gain >= PAYS:
         return None  # the trade paid
     same_threads = within(step.growth(THREADS) or 1, 1.05)
     if same_threads and at_least(step.rise(SHARED_PER_BLOCK), 1):
@@ -211,13 +210,12 @@ def _more_traffic(step: Contrast) -> bool:
 
 def _finding(pair: Pair, step: Contrast, loss: _Loss, sign: Measure | None, share: float) -> Finding:
     registers = "registers_per_thread"
-    thread, setting = f"With less work of its own, a thread {loss.summary}", "more work per thread"
+    thread = f"With less work of its own, a thread {loss.summary}"
     # Registers that cost no warps, beside another share of the job for each thread, are the effect and not the cause.
     reshaped = step.growth(WARPS) == 1 and not within(step.growth(THREADS) or 1, 1.05)
     if below(step.growth(registers), 1) and not reshaped:
         few, many = (number(run[registers]) for run in (step.costly, step.cheap))
         thread = f"With {few} registers a thread {loss.summary} than with {many}"
-        setting = f"the version with {number(step.cheap[registers])} registers"
     agrees = at_least(step.growth("instructions"), 1.1) and at_least(step.growth("duration_ns"), 1.05)
     traded = pair.expected > 1 and step.costly is pair.high
     shown = dict.fromkeys((registers, sign or "duration_ns", "instructions", loss.measure, WARPS))
@@ -225,7 +223,6 @@ def _finding(pair: Pair, step: Contrast, loss: _Loss, sign: Measure | None, shar
         ID,
         confidence(measured=sign in (LOADS, RESULT_WAITS, "instructions"), corroborated=agrees and traded),
         f"{thread} ({quote(step, sign or 'duration_ns')}).",
-        undo(step, setting) + ("" if step.pays else " Here work per thread is worth more than warps."),
         pair.evidence(*shown),
         experiment=_EXPERIMENT,
         gist=either(step, f"each thread {loss.lost}", f"each thread {loss.won}"),
@@ -239,7 +236,7 @@ RULE = Rule(
     "Instruction-level parallelism",
     "Independent work in each thread (ILP) already hides the latency; or ILP and register reuse were traded for "
     "warps, or the reverse.",
-    "Spend registers on several independent loads and outputs per thread.",
+    "Spend registers on several independent loads and outputs per thread, and do not cap them for occupancy.",
     needs=("instructions", "global_load_requests", "shared_loads", "shared_stores", "stall_wait", "stall_selected"),
     thresholds=(DEPENDENT_CYCLES, LOADS_IN_FLIGHT_BYTES, FEW_WARPS, MORE_REGISTERS, LESS_REUSE),
     for_run=judge_run,

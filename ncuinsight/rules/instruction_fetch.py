@@ -1,13 +1,13 @@
 """The code outgrows the instruction caches, and more warps only add misses."""
 
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import percent
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.fetch import STARVED_CYCLES, fetch_share
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
-from ncuinsight.rules.base.ceiling import already_full
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.ceiling import already_full
+from ncuinsight.rules.rule import Rule
 
 ID = "instruction-fetch"
 FETCH_SHARE = Threshold(0.2, "share of stalls", "Any long kernel misses the instruction caches now and then.")
@@ -41,7 +41,6 @@ def _judge(subject: Run | Pair, run: Run, stake: float) -> Judgement:
         confidence(measured=True, corroborated=share >= DECIDES),
         f"Warps spend {percent(100 * share)} of their time waiting for instructions: the code outgrows the "
         "instruction caches, and more warps only add misses.",
-        "Make the code shorter: unroll less, keep large functions out of line with __noinline__, or split the kernel.",
         subject.evidence("stall_no_instruction", "cycles_per_instruction"),
         experiment="Put #pragma unroll 1 on the largest loop: the stalls for no instruction should fall.",
         gist="its warps wait for instruction fetch, which more warps do not cure",
@@ -54,7 +53,7 @@ RULE = Rule(
     ID,
     "Instruction fetch",
     "The code outgrows the instruction caches, so warps wait for instructions, and more of them only add misses.",
-    "Unroll and inline less, or split the kernel.",
+    "Make the code shorter: unroll less, keep large functions out of line with __noinline__, or split the kernel.",
     needs=("stall_no_instruction", "cycles_per_instruction", "instructions"),
     thresholds=(STARVED_CYCLES, FETCH_SHARE, DECIDES),
     for_run=judge_run,

@@ -2,19 +2,19 @@
 
 import math
 
+from ncuinsight.fixes.phrases import at_warps, either, naming_run
 from ncuinsight.model.catalogue import STALL_TITLES
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.model.estimates import PAYS
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import counted, percent, times
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import COMPUTE_BUSY, RESIDENCY, WARPS, WAVES
 from ncuinsight.perf.pair import MATTERS, Pair
-from ncuinsight.perf.roofs import FULL, WORTHWHILE
+from ncuinsight.perf.roofs import FULL
 from ncuinsight.perf.run import Run, at_least, below, within
 from ncuinsight.perf.saturation import AGREES
-from ncuinsight.perf.way import Way
-from ncuinsight.rules.base.ceiling import already_full
-from ncuinsight.rules.base.phrases import at_warps, either, naming_run, setting
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.ceiling import already_full
+from ncuinsight.rules.rule import Rule
 
 ID = "latency-hiding"
 SAME_CODE = Threshold(
@@ -31,33 +31,25 @@ _LATENCY_STALLS = (
     "imc_miss",
     "drain",
 )
-_MORE_PER_THREAD = "give each thread several independent loads or operations"
 
 
 def judge_run(run: Run) -> Judgement:
     if run.at_roof:
         return already_full(ID, run)
-    best = run.outlook.aim or run.outlook.costly
+    best = run.forecast.best or run.forecast.costly
     waiting = run.stall_share(*_LATENCY_STALLS)
-    if run.outlook.verdict == "low-by-design":
+    if run.forecast.verdict == "low-by-design":
         return None  # its warps take turns on purpose, so their stalls do not show idle hardware
     if not run.loads or (best is None and (not at_least(waiting, AGREES) or run.nearly_full)):
         return None
     if run.limits.blind_spot:
         return None  # a unit may be full that no load shows
-    if aim := run.outlook.aim:
-        advice = f"Aim for {_aim_text(aim)}, or {_MORE_PER_THREAD}."
-    elif best or run.outlook.better_block_size or run.outlook.verdict == "unknown":
-        advice = f"To hide the wait without more warps, {_MORE_PER_THREAD}."
-    else:
-        advice = f"More occupancy is not the way here: {_MORE_PER_THREAD}."
     return Finding(
         ID,
         confidence(
-            measured=at_least(waiting, AGREES), corroborated=best is not None and run.outlook.confidence == "confirmed"
+            measured=at_least(waiting, AGREES), corroborated=best is not None and run.forecast.confidence == "confirmed"
         ),
         f"{_waiting(run)}.",
-        advice,
         run.evidence(*_stall_keys(run), run.against_roof(run.loads[0]), "eligible_warps"),
         experiment="Halve the resident blocks with unused dynamic shared memory: the time should rise sharply.",
         gist=f"the kernel is latency-bound, waiting for {_longest_wait(run)}",
@@ -103,7 +95,6 @@ def judge_pair(pair: Pair) -> Judgement:
             and not low.at_roof,
         ),
         f"{state}; the run with {times(pair.expected)} the warps is {times(pair.gain)} as fast.",
-        either(step, _what_next(pair.high), f"Go back to {setting(pair, pair.high)}, or {_MORE_PER_THREAD}."),
         pair.evidence(WARPS, *_stall_keys(low), *(load.key for load in low.loads[:1]), "eligible_warps"),
         experiment=(
             "Hold the faster build at the lower occupancy with unused dynamic shared memory: the gain should go."
@@ -113,23 +104,9 @@ def judge_pair(pair: Pair) -> Judgement:
             f"the extra warps hide the wait for {_longest_wait(low)}",
             f"too few warps are left to hide the wait for {_longest_wait(low)}",
         ),
-        weight=max((1 - pair.missed_share) * min(share, 0.98), MATTERS if pair.gain >= WORTHWHILE else 0),
+        weight=max((1 - pair.missed_share) * min(share, 0.98), MATTERS if pair.gain >= PAYS else 0),
         stalls=_longest(low),
     )
-
-
-def _aim_text(aim: Way) -> str:
-    if aim.fix == "block-size":
-        return f"{aim.block_size:,} threads per block"
-    return f"{aim.step.warps_per_sm} warps per SM"
-
-
-def _what_next(run: Run) -> str:
-    if aim := run.outlook.aim:
-        return f"Keep the change: occupancy helped, and {_aim_text(aim)} should add {times(aim.speedup)}."
-    if run.nearly_full or not run.loads:
-        return "Keep the change: occupancy helped."
-    return f"Keep the change: occupancy helped. For more, {_MORE_PER_THREAD}."
 
 
 def _waiting(run: Run) -> str:

@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.fixes.phrases import against, either, naming_run
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import BLOCKS_PER_SM, RESIDENCY
-from ncuinsight.perf.pair import Pair
+from ncuinsight.perf.pair import MATTERS, Pair
 from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.perf.run import Derived, Run, at_least, ratio
-from ncuinsight.rules.base.phrases import against, block_advice, either
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
-from ncuinsight.rules.base.unused_room import across_pair
+from ncuinsight.rules.rule import Rule
 
 ID = "launch-rate"
 SLOTS_USED = Threshold(
@@ -26,6 +25,7 @@ INTERVAL = Derived(
 
 
 def judge_pair(pair: Pair) -> Judgement:
+    """It is the cause where the time follows the number of blocks, or where the extra room for warps stayed empty."""
     step = pair.contrasts[0]
     found = _detect(pair, step.costly)
     if (
@@ -37,10 +37,15 @@ def judge_pair(pair: Pair) -> Judgement:
             found,
             summary=f"The time follows the number of blocks, {against(step, 'grid_size')}. {found.summary}",
             gist=either(step, "there are more blocks than the GPU can start in the old time", _MENDED),
-            advice=block_advice(step) if pair.resized else either(step, found.advice, "Keep the change."),
             weight=1,
         )
-    return across_pair(pair, _detect, _MENDED)
+    found = _detect(pair, pair.high)
+    if not isinstance(found, Finding):
+        return naming_run(pair, pair.high, found)
+    if pair.missed_share < MATTERS:
+        return None
+    # Warps that did become resident, and still brought nothing, were held up by something else.
+    return replace(found, weight=pair.missed_share * (0.57 if pair.warps_arrived else 1))
 
 
 def _detect(subject: Run | Pair, run: Run) -> Judgement:
@@ -61,7 +66,6 @@ def _detect(subject: Run | Pair, run: Run) -> Judgement:
         ID,
         confidence(measured=bool(empty) or tested, corroborated=bool(empty) and tested),
         f"Each SM starts a block every {number(interval)} cycles, about as fast as the GPU can{empty}.",
-        "Give each block more work: larger blocks, or a grid-stride loop over a smaller grid.",
         subject.evidence(INTERVAL, "grid_size", "achieved_occupancy_pct"),
         experiment="Handle four elements per thread with a quarter of the blocks.",
         gist="blocks end faster than the GPU can start them",
@@ -73,7 +77,7 @@ RULE = Rule(
     ID,
     "Launch rate",
     "Blocks end faster than the GPU can start them, so warp slots stay empty.",
-    "Give each block more work.",
+    "Give each block more work: larger blocks, or a grid-stride loop over a smaller grid.",
     needs=("grid_size", "sm_count", "elapsed_cycles"),
     thresholds=(NEARLY_FULL, SLOTS_USED),
     for_run=lambda run: _detect(run, run),

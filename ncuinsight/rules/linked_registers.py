@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from ncuinsight.gpu.occupancy.launch import fit_of
 from ncuinsight.gpu.occupancy.limits import Fit, calculate, most_registers
-from ncuinsight.model.findings import Evidence, Finding, RuledOut
+from ncuinsight.model.findings import Evidence, Finding, Judgement, RuledOut
 from ncuinsight.model.occupancy import Observation
 from ncuinsight.model.quantities import counted, number, percent
 from ncuinsight.perf.run import Run
-from ncuinsight.rules.base.rule import Judgement, Rule
+from ncuinsight.rules.rule import Rule
 
 ID = "linked-registers"
 _FLOOR = 16  # ncu reports this many for a kernel that uses fewer
@@ -33,7 +33,7 @@ def judge_run(run: Run) -> Judgement:
         doubts=() if linker_agrees else ("The log could also be from another build than the one profiled.",),
         experiment="Link with -Xnvlink -v, which prints the final count.",
         gist="it uses more registers than ptxas printed",
-        weight=0.9 if run.outlook.verdict == "will-help" else 0.3,
+        weight=0.9 if run.forecast.verdict == "will-help" else 0.3,
     )
 
 
@@ -60,7 +60,7 @@ def linked_finding(fit: Fit, compiled: int, cap: int | None) -> Finding | None:
         summary += ", at no cost in occupancy."
         advice = "Nothing to change at this block size. Take register counts from -Xnvlink -v."
     evidence = Evidence("Registers per thread, from ptxas to nvlink", linked, before=compiled)
-    return Finding(ID, "confirmed", f"{summary} {_CAUSE}", advice, (evidence,))
+    return Finding(ID, "confirmed", f"{summary} {_CAUSE}", (evidence,), advice=advice)
 
 
 def suspected_finding(fit: Fit, observed: Observation, cap: int | None) -> Finding | None:
@@ -77,12 +77,12 @@ def suspected_finding(fit: Fit, observed: Observation, cap: int | None) -> Findi
         "possible",
         f"{compiled} registers allow {percent(expected.theoretical_pct)}, but "
         f"{counted(observed.blocks_per_sm, 'block')} per SM means {needed.least} registers or more. {_CAUSE}",
-        _cure(cap or most_registers(fit.sm, fit.demand.warps, expected.blocks_per_sm)),
         (
             Evidence("Registers per thread, as compiled", compiled),
             Evidence("Fewest registers that explain the observed occupancy", needed.least),
             Evidence("Occupancy, from calculated to observed", observed.pct, "%", before=expected.theoretical_pct),
         ),
+        advice=_cure(cap or most_registers(fit.sm, fit.demand.warps, expected.blocks_per_sm)),
         experiment="Link with -Xnvlink -v, which prints the registers that the launch really uses.",
         doubts=("It applies only to a program built with -rdc=true or -dc.",),
     )

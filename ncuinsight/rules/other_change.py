@@ -1,17 +1,19 @@
 """Occupancy is not the reason: says what did change."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.fixes import FIXES_BY_ID, form_of
+from ncuinsight.fixes.edits import changes_of
+from ncuinsight.fixes.phrases import at_warps, either, statement, went
+from ncuinsight.model.findings import Confidence, Evidence, Finding, Judgement, RuledOut, confidence
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Edit
 from ncuinsight.model.quantities import in_sentence, times
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import COMPUTE_BUSY, DRAM_BUSY, DRAM_BYTES, L1_BUSY, L2_BUSY, L2_BYTES, WARPS
 from ncuinsight.perf.pair import Contrast, Pair
-from ncuinsight.perf.run import Derived, Measure, Run, at_least, below, ratio
-from ncuinsight.rules.base.ceiling import filled_by_new_code
-from ncuinsight.rules.base.phrases import at_warps, either, statement, went
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.perf.run import Measure, at_least, below
+from ncuinsight.rules.ceiling import filled_by_new_code
+from ncuinsight.rules.rule import Rule
 
 ID = "other-change"
 CHANGED = Threshold(1.1, "count ratio", "Recompiling moves instruction and byte counts by less.")
@@ -23,84 +25,52 @@ BUSY_PCT = Threshold(
 )
 
 
-def _active_threads(run: Run) -> float | None:
-    """Without the counter, a block that is not a whole number of warps still shows."""
-    block = run.get("block_size")
-    return run.get("threads_per_instruction") or (block / math.ceil(block / 32) if block else None)
-
-
-_ACTIVE_THREADS = Derived("Active threads per warp", "", _active_threads)
-_IDLE_LANES = Derived("Warps per 32 active threads", "", lambda run: ratio(32, run.get(_ACTIVE_THREADS)))
-
-
 @dataclass(frozen=True)
-class _Change:
+class _Count:
     label: str
     measures: tuple[Measure, ...]  # the first that both runs have is used
     load: str | None  # the unit that must be busy for it to matter
     more: str
     less: str
-    advice: str
 
 
+_AFTER_A_NAMED_CAUSE = 0.85
 _STAND_INS = (COMPUTE_BUSY, DRAM_BUSY, L2_BUSY, L1_BUSY)
-_LAYOUT = "Look at the access pattern: which addresses neighbouring threads touch, and in what order blocks reuse data."
-_CHANGES = (
-    _Change(
-        "Active threads per warp",
-        (_IDLE_LANES,),
-        None,
-        "fewer threads of each warp are active",
-        "more threads of each warp are active",
-        "Let the threads of a warp take the same branches, and use blocks of whole warps.",
-    ),
-    _Change(
-        "Access pattern",
-        ("global_sectors",),
-        "memory_throughput_pct",
-        "its global accesses touch more sectors",
-        "its global accesses touch fewer sectors",
-        _LAYOUT,
-    ),
-    _Change(
+_COUNTS = (
+    _Count(
         "DRAM traffic",
         (DRAM_BYTES, DRAM_BUSY),
         "dram_throughput_pct",
         "it moves more data to and from DRAM",
         "it moves less data to and from DRAM",
-        _LAYOUT,
     ),
-    _Change(
+    _Count(
         "L2 traffic",
         (L2_BYTES, L2_BUSY),
         "l2_throughput_pct",
         "it moves more data through L2",
         "it moves less data through L2",
-        _LAYOUT,
     ),
-    _Change(
+    _Count(
         "Instruction count",
         ("instructions", COMPUTE_BUSY),
         None,
         "it executes more instructions",
         "it executes fewer instructions",
-        "Compare the two versions' code and arguments; the difference lies there.",
     ),
-    _Change(
+    _Count(
         "L1 traffic",
         (L1_BUSY,),
         "l1_throughput_pct",
         "its accesses take more L1 cycles",
         "its accesses take fewer L1 cycles",
-        _LAYOUT,
     ),
-    _Change(
+    _Count(
         "Instruction mix",
         (COMPUTE_BUSY,),
         "compute_throughput_pct",
         "it uses slower instructions",
         "it uses faster instructions",
-        "Compare the two versions' data types and math functions.",
     ),
 )
 
@@ -115,9 +85,11 @@ def judge_pair(pair: Pair) -> Judgement:
     # With the same code and grid, traffic that follows the warps is cache pressure.
     only_occupancy = pair.same_code and pair.expected > 1 and pair.change("grid_size") == pair.change("block_size") == 1
     scored = [
-        (_explained(step, change, slowdown), change) for change in _CHANGES if not only_occupancy or change.load is None
+        (_explained(step, change, slowdown), change) for change in _COUNTS if not only_occupancy or change.load is None
     ]
-    share, change = max(scored, key=lambda entry: round(entry[0], 1), default=(0.0, _CHANGES[0]))
+    share, change = max(scored, key=lambda entry: round(entry[0], 1), default=(0.0, _COUNTS[0]))
+    if edit := _main_edit(pair):
+        return _finding_of_edit(pair, step, edit)
     if share > 0.25:
         return _finding(pair, step, change, share)
     if pair.expected == 1:
@@ -127,7 +99,7 @@ def judge_pair(pair: Pair) -> Judgement:
     return None
 
 
-def _explained(step: Contrast, change: _Change, slowdown: float) -> float:
+def _explained(step: Contrast, change: _Count, slowdown: float) -> float:
     """The share of the slowdown that this count's growth would make, if time followed it."""
     growth = step.growth(*change.measures)
     counted = step.growth(*(measure for measure in change.measures if measure not in _STAND_INS)) is not None
@@ -142,36 +114,49 @@ def _explained(step: Contrast, change: _Change, slowdown: float) -> float:
     return step.share_of_slowdown(growth)
 
 
-def _finding(pair: Pair, step: Contrast, change: _Change, share: float) -> Finding:
+def _main_edit(pair: Pair) -> Edit | None:
+    """Give the edit that made most of the difference, unless its flaw has a cause of its own or it moved occupancy."""
+    edit = next(iter(changes_of(pair)), None)
+    if edit is None or edit.fix in OCCUPANCY_FIXES or form_of(edit.flaw).cause:
+        return None
+    return edit
+
+
+def _finding_of_edit(pair: Pair, step: Contrast, edit: Edit) -> Finding:
+    form = form_of(edit.flaw)
+    gist = form.undone if edit.undone else form.done
+    share = step.share_of_slowdown(max(edit.factor, 1 / edit.factor))
+    return replace(
+        _with_gist(pair, gist, "", edit.evidence, edit.confidence, _AFTER_A_NAMED_CAUSE * step.stake * share),
+        label=FIXES_BY_ID[edit.fix].title,
+        fix=edit.fix,
+    )
+
+
+def _finding(pair: Pair, step: Contrast, change: _Count, share: float) -> Finding:
     measure = next(measure for measure in change.measures if pair.has(measure))
-    shown = measure
-    if measure is _IDLE_LANES:
-        if pair.has("threads_per_instruction"):
-            shown = "threads_per_instruction"
-        else:
-            shown = _ACTIVE_THREADS
+    evidence = pair.evidence(*dict.fromkeys((measure, "instructions", WARPS)))
+    figures = f" ({in_sentence(evidence[0].title)} went {went(pair, measure)})"
+    sure = confidence(measured=measure not in _STAND_INS)
     gist = either(step, change.more, change.less)
-    title = in_sentence(pair.evidence(shown)[0].title)
-    advice = either(step, change.advice, "Keep the change; it is this that paid, not occupancy.")
-    if pair.same_configuration:
-        advice += " If the code did not change, its input did, and the runs are not comparable."
-    counted = measure not in _STAND_INS
-    opening = "More than occupancy changed"
-    if pair.expected == 1:
-        opening = "Occupancy is not the reason"
-    paced = step.costly.at_roof
+    found = _with_gist(pair, gist, figures, evidence, sure, _AFTER_A_NAMED_CAUSE * step.stake * share)
+    return replace(found, label=change.label)
+
+
+def _with_gist(
+    pair: Pair, gist: str, figures: str, evidence: tuple[Evidence, ...], sure: Confidence, weight: float
+) -> Finding:
+    opening = "Occupancy is not the reason" if pair.expected == 1 else "More than occupancy changed"
+    other_input = "If the code did not change, its input did, and the runs are not comparable."
     return Finding(
         ID,
-        confidence(
-            measured=counted, corroborated=pair.expected == 1 and share > 0.8 and paced and measure is _IDLE_LANES
-        ),
-        f"{opening}: {gist} ({title} went {went(pair, shown)}).",
-        advice,
-        pair.evidence(shown, *(("instructions",) if shown != "instructions" else ()), WARPS),
+        sure,
+        f"{opening}: {gist}{figures}.",
+        evidence,
         experiment="Hold both versions at one occupancy with unused dynamic shared memory: the difference should stay.",
+        doubts=(other_input,) if pair.same_configuration else (),
         gist=gist,
-        label=change.label,
-        weight=step.stake * share * (1 if measure is _IDLE_LANES else 0.85),
+        weight=weight,
     )
 
 
@@ -183,7 +168,6 @@ def _unexplained(pair: Pair, slowdown: float) -> Finding | None:
         "possible",
         f"Both runs have {at_warps(pair.after)}, so occupancy is not the reason for the {times(slowdown)} between "
         "them, and no count in these files accounts for it.",
-        "Repeat both runs a few times to see the noise, then go through what differs between them.",
         pair.evidence(WARPS, "duration_ns"),
         experiment="Profile several launches of each version.",
         gist="occupancy is not the reason, and these files do not show what is",

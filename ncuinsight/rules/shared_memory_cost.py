@@ -1,84 +1,73 @@
-"""Values moved to shared memory, or bank conflicts, fill its pipe."""
+"""Shared memory's pipe is full, or values moved there cost time. Bank conflicts are judged as their fix sizes them."""
 
-from ncuinsight.model.findings import Finding, RuledOut
+from dataclasses import replace
+
+from ncuinsight.fixes import bank_conflicts
+from ncuinsight.fixes.phrases import either, naming_run, quote, went
+from ncuinsight.fixes.sizing import opportunity_of
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import percent
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import COMPUTE_BUSY, L1_BUSY, L2_BUSY, SHARED_ACCESSES, SHARED_PER_BLOCK, THREADS
-from ncuinsight.perf.pair import Contrast, Pair
+from ncuinsight.perf.pair import NO_GAIN, Contrast, Pair
 from ncuinsight.perf.roofs import FULL
-from ncuinsight.perf.run import Derived, Run, at_least, below, within
+from ncuinsight.perf.run import Run, at_least, below, within
 from ncuinsight.perf.saturation import AGREES, SHARED_DOMINATES
 from ncuinsight.perf.stalls import SHARED_STALLS
-from ncuinsight.rules.base.ceiling import NO_GAIN, Ceiling, below_its_roof, ceilings_of
-from ncuinsight.rules.base.phrases import either, naming_run, quote, undo, went
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.ceiling import Ceiling, below_its_roof, ceilings_of
+from ncuinsight.rules.flaws import FlawJudge, rule_for
 
-ID = "shared-memory-cost"
-CONFLICTED_PCT = Threshold(
-    25, "bank conflicts, %", "ncu also counts arbitration as conflicts, which makes up less than this."
-)
+_CONFLICTS = FlawJudge(bank_conflicts.FIX, bank_conflicts.CAUSE)
+ID = bank_conflicts.CAUSE.id
 MORE_TRAFFIC = Threshold(1.3, "shared-memory traffic ratio", "Smaller rises come with any change of tile shape.")
 BUSY_PCT = Threshold(
     30, "shared-memory utilisation, %", "Below this, shared memory adds its latency but little queueing."
 )
 
-_PAD = "Remove the bank conflicts: pad each row by one element, or swizzle the index."
-_REUSE = "Read shared memory less: keep reused values in registers, and load 16 bytes at a time."
-_EXPERIMENT = "Make every thread read one shared address, which never conflicts, and time the (now wrong) kernel."
-
-
-def _conflict_pct(run: Run) -> float | None:
-    key = "shared_bank_conflicts"
-    if run.has("shared_excess_wavefronts"):
-        key = "shared_excess_wavefronts"
-    share = run.per(key, "shared_wavefronts", 100)
-    return share and min(share, 100.0)
-
-
-CONFLICTS = Derived("Shared-memory cycles lost to bank conflicts", "%", _conflict_pct)
-
 
 def judge_run(run: Run) -> Judgement:
-    return _judge_saturation(run, run)
+    conflicts = _CONFLICTS.judge_run(run)
+    return conflicts if isinstance(conflicts, Finding) else _judge_saturation(run, run)
 
 
 def judge_pair(pair: Pair) -> Judgement:
+    conflicts = _CONFLICTS.judge_pair(pair)
+    if isinstance(conflicts, Finding):
+        return conflicts
     if not pair.has_counters:
         return _candidate(pair)
     for step in pair.contrasts:
         if finding := _added_traffic(pair, step):
             return finding
-    return naming_run(pair, pair.high, _judge_saturation(pair, pair.high))
+    judged = naming_run(pair, pair.high, _judge_saturation(pair, pair.high))
+    return judged if isinstance(judged, Finding) or not any(map(_has_conflicts, (pair.before, pair.after))) else None
+
+
+def _has_conflicts(run: Run) -> bool:
+    return opportunity_of(run, bank_conflicts.FIX) is not None
 
 
 def _judge_saturation(subject: Run | Pair, run: Run) -> Judgement:
     for ceiling in ceilings_of(subject):
         if ceiling.unit == "shared":
-            return _saturated(subject, run, ceiling)
-    if run.get(SHARED_PER_BLOCK) == 0:
-        return RuledOut(ID, "The kernel uses no shared memory.")
+            return _saturated(subject, ceiling)
+    if _has_conflicts(run):
+        return None
+    if reason := bank_conflicts.CAUSE.rule_out(run):
+        return RuledOut(ID, reason)
     return below_its_roof(ID, run, run.load_of("shared") or run.load_of("l1"))
 
 
-def _saturated(subject: Run | Pair, run: Run, ceiling: Ceiling) -> Finding:
-    conflicted = at_least(run.get(CONFLICTS), CONFLICTED_PCT)
-    waste = ""
-    if conflicted:
-        waste = f"; bank conflicts take {percent(run[CONFLICTS])} of its cycles"
+def _saturated(subject: Run | Pair, ceiling: Ceiling) -> Finding:
     return Finding(
         ID,
         ceiling.confidence,
-        f"{ceiling.sentence(subject, 'The pipe that serves shared memory and L1')}{waste}.",
-        _PAD if conflicted else _REUSE,
+        f"{ceiling.sentence(subject, 'The pipe that serves shared memory and L1')}.",
         ceiling.evidence(subject)
-        + subject.evidence(
-            "shared_pipe_pct" if ceiling.load.unit != "shared" else SHARED_ACCESSES, (CONFLICTS, CONFLICTED_PCT)
-        ),
+        + subject.evidence(SHARED_ACCESSES if ceiling.load.unit == "shared" else "shared_pipe_pct"),
         unit="shared",
-        experiment=_EXPERIMENT if conflicted else "Compute two outputs per thread from the same shared values.",
-        gist="bank conflicts saturate shared memory"
-        if conflicted
-        else "the kernel is limited by shared-memory bandwidth",
+        experiment="Compute two outputs per thread from the same shared values.",
+        gist="the kernel is limited by shared-memory bandwidth",
         weight=ceiling.weight,
         stalls=SHARED_STALLS,
     )
@@ -100,32 +89,20 @@ def _added_traffic(pair: Pair, step: Contrast) -> Finding | None:
     global_too = at_least(step.growth(L2_BUSY), MORE_TRAFFIC) and at_least(step.costly.get("l2_throughput_pct"), 15)
     if not (counted or waits) and (step.costly.launch.stalls or global_too):
         return None
-    conflicted = at_least(step.costly.get(CONFLICTS), CONFLICTED_PCT) and not at_least(
-        step.cheap.get(CONFLICTS), step.costly[CONFLICTS] - 10
-    )
     moved = (
         at_least(step.rise(SHARED_PER_BLOCK), 1)
         and within(step.growth(THREADS) or 1, 1.05)
         and below(step.growth("registers_per_thread"), 1)
     )
-    if conflicted:
-        cause, advice = (
-            f"Bank conflicts take {percent(step.costly[CONFLICTS])} of the slower run's shared-memory cycles",
-            _PAD,
-        )
-        gist = either(step, "bank conflicts slow its shared-memory accesses", "the bank conflicts are gone")
-    elif moved:
-        cause, advice = (
-            "The slower run keeps in shared memory what the other keeps in registers",
-            undo(step, "the version with those values in registers"),
-        )
+    if moved:
+        cause = "The slower run keeps in shared memory what the other keeps in registers"
         gist = either(
             step,
             "values moved from registers to shared memory, which is far slower",
             "values moved from shared memory to registers",
         )
     else:
-        cause, advice = "The slower run has more shared-memory traffic", _REUSE
+        cause = "The slower run has more shared-memory traffic"
         gist = either(step, "it has more shared-memory traffic", "it has less shared-memory traffic")
     lost_ns = step.rise("duration_ns") or 0
     if lost_ns > 0:
@@ -136,21 +113,17 @@ def _added_traffic(pair: Pair, step: Contrast) -> Finding | None:
         ID,
         confidence(measured=counted or waits, corroborated=counted and waits and share == 1),
         f"{cause} ({quote(step, traffic)}), and its shared-memory pipe runs at {percent(load or 0)} of its peak.",
-        advice if step.added or moved else "Keep the change.",
         pair.evidence(
             traffic,
             "shared_pipe_pct",
-            (CONFLICTS, CONFLICTED_PCT),
             SHARED_PER_BLOCK,
             "stall_mio_throttle",
             "stall_short_scoreboard",
         ),
         unit="shared",
-        experiment=_EXPERIMENT
-        if conflicted
-        else "Change the shared-memory use alone, at the same occupancy, and compare.",
+        experiment="Change the shared-memory use alone, at the same occupancy, and compare.",
         gist=gist,
-        weight=step.stake * share * (1 if conflicted or moved else 0.9),
+        weight=step.stake * share * (1 if moved else 0.9),
         stalls=SHARED_STALLS,
     )
 
@@ -165,7 +138,6 @@ def _candidate(pair: Pair) -> Finding | None:
         "possible",
         f"Registers went {went(pair, 'registers_per_thread')} while shared memory per block went "
         f"{went(pair, SHARED_PER_BLOCK)}; a value moved there costs an instruction and some 25 cycles at each use.",
-        "Move only values that the inner loop does not use.",
         pair.evidence("registers_per_thread", SHARED_PER_BLOCK),
         experiment="Run the shared-memory version at the old occupancy: what it loses there is the cost of the move.",
         gist="values moved to shared memory may cost what the warps gain",
@@ -174,14 +146,10 @@ def _candidate(pair: Pair) -> Finding | None:
     )
 
 
-RULE = Rule(
-    ID,
-    "Shared-memory cost",
-    "Bank conflicts, or values moved to shared memory, saturate the shared-memory pipe.",
-    "Remove bank conflicts, and keep hot values in registers.",
-    needs=("shared_wavefronts", "shared_pipe_pct", "l1_data_pipe_pct", "shared_bank_conflicts", "stall_mio_throttle"),
-    thresholds=(FULL, SHARED_DOMINATES, CONFLICTED_PCT, MORE_TRAFFIC, BUSY_PCT, AGREES),
+RULE = replace(
+    rule_for(bank_conflicts.FIX, bank_conflicts.CAUSE),
+    advice="Read shared memory less: keep the inner loop's values in registers, and load 16 bytes at a time.",
+    thresholds=(FULL, SHARED_DOMINATES, MORE_TRAFFIC, BUSY_PCT, AGREES),
     for_run=judge_run,
     for_pair=judge_pair,
-    follows_from=("atomic-contention",),
 )

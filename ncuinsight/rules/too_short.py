@@ -1,12 +1,12 @@
 """A few microseconds: launch cost and noise decide, not occupancy."""
 
-from ncuinsight.model.findings import Finding, RuledOut
+from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import quantity
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import ACTIVE_PCT, SHORT_NS
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run, below
-from ncuinsight.rules.base.rule import Judgement, Rule, confidence
+from ncuinsight.rules.rule import Rule
 
 ID = "too-short"
 RAMPING_PCT = Threshold(80, "SMs active, %", "SMs that stand idle for the rest show the start-up cost in the counters.")
@@ -31,7 +31,6 @@ def _judge(subject: Run | Pair, longest: Run) -> Judgement:
         confidence(measured=True, corroborated=below(longest.get(ACTIVE_PCT), RAMPING_PCT)),
         f"The kernel is over in {duration}, of which starting and draining the grid take about 2 to 3 µs, "
         "so launch cost and noise decide its time.",
-        "Give each launch more work: batch inputs, fuse it with its neighbours, or launch from a CUDA graph.",
         subject.evidence(("duration_ns", SHORT_NS), (ACTIVE_PCT, RAMPING_PCT)),
         experiment="Time it on ten times the data: it should take far less than ten times as long.",
         gist="the kernel is over in microseconds, so launch overhead and noise set its time",

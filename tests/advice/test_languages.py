@@ -8,13 +8,13 @@ import pytest
 
 import ncuinsight
 from ncuinsight.explain.advice import Bound, Flaw, advise_on_bound, advise_on_flaw, is_editable
-from ncuinsight.explain.flaws import symptom_text, wording_of
-from ncuinsight.fixes.registry import FIXES
+from ncuinsight.explain.opportunities import advice_text
+from ncuinsight.fixes import FIXES, FIXES_BY_ID
 from ncuinsight.model.names.languages import language_of
 from tests.fixes.runs import altered, run_of
 from tests.paths import FIXTURES
 
-FIX_IDS = [*(fix.FIX for fix in FIXES), "debug-build"]
+FIX_IDS = [fix.id for fix in FIXES]
 OF_CUDA_ALONE = re.compile(r"__\w+|-Xptxas|nvcc|atomicAdd|maxrregcount")
 
 
@@ -70,18 +70,25 @@ def test_numba_and_cupy_get_their_own_calls(workload, name, code):
 @pytest.mark.parametrize(("config", "capped"), [("softmax w4", False), ("softmax w8 maxnreg128", True)])
 def test_more_warps_for_a_capped_triton_kernel_come_without_the_cap(workload, config, capped):
     launch = workload("triton_configs", named(config)).launch
-    assert ("maxnreg" in advise_on_flaw(Flaw("block-size", "", {"block_size": 1024}, launch))) == capped
+    assert ("maxnreg" in advise_on_flaw(Flaw("block-size", form="", figures={"block_size": 1024}), launch)) == capped
 
 
 @pytest.mark.parametrize(("registers", "first_tile"), [(32, True), (128, False)])
 def test_a_first_tile_of_outputs_is_advised_only_where_the_registers_hold_none(registers, first_tile):
     launch = altered(run_of("tiled_product.none"), registers_per_thread=registers).launch
-    assert ("4x4" in advise_on_flaw(Flaw("reuse", "shared", {}, launch))) == first_tile
+    assert ("4x4" in advise_on_flaw(Flaw("reuse", form="shared", figures={}), launch)) == first_tile
 
 
 def test_a_register_cap_has_its_numbers():
     (launch,) = ncuinsight.load(FIXTURES / "spill_bounds2.raw.csv").launches
-    advice = advise_on_flaw(Flaw("register-cap", "", {"blocks_per_sm": 4, "max_registers": 64}, launch))
+    advice = advise_on_flaw(
+        Flaw(
+            "register-cap",
+            form="",
+            figures={"block_size": launch["block_size"], "blocks_per_sm": 4, "max_registers": 64},
+        ),
+        launch,
+    )
     assert f"__launch_bounds__({launch['block_size']:.0f}, 4)" in advice
     assert "__maxnreg__(64)" in advice
 
@@ -89,21 +96,17 @@ def test_a_register_cap_has_its_numbers():
 @pytest.mark.slow
 @pytest.mark.parametrize("fix", FIX_IDS)
 def test_every_fix_has_words_and_advice_for_whoever_wrote_the_kernel(workload, fix):
-    assert not wording_of(fix).action.startswith("fixing ")
-    assert symptom_text(
-        fix,
-        "",
-        dict.fromkeys(("block_size", "present_block_size", "warps_per_sm", "max_registers", "shared_bytes"), 64),
-    )
+    figures = dict.fromkeys(("block_size", "present_block_size", "warps_per_sm", "max_registers", "shared_bytes"), 64)
+    assert all(FIXES_BY_ID[fix].describe(Flaw(fix, form=form, figures=figures)) for form in FIXES_BY_ID[fix].forms)
     triton, numba = (
         workload("triton_configs", named("softmax w16")).launch,
         workload("numba_cupy", called("push")).launch,
     )
     cuda = replace(numba, kernel="push(float *)", mangled=None, source_suffixes=())
     assert [language_of(launch) for launch in (cuda, triton, numba)] == ["cuda", "triton", "numba"]
-    assert advise_on_flaw(Flaw(fix, "", {}, cuda))
+    assert advise_on_flaw(Flaw(fix, form="", figures={}), cuda)
     for launch in (triton, numba):
-        assert not OF_CUDA_ALONE.search(advise_on_flaw(Flaw(fix, "", {}, launch)))
+        assert not OF_CUDA_ALONE.search(advise_on_flaw(Flaw(fix, form="", figures={}), launch))
 
 
 @pytest.mark.slow
@@ -120,14 +123,16 @@ def test_a_librarys_caller_is_never_told_to_edit_its_kernel():
 @pytest.mark.parametrize(("width", "factor"), [(2, 8), (4, 4), (16, 2)])
 def test_a_triton_block_grows_until_each_thread_loads_16_bytes(workload, width, factor):
     launch = workload("triton_configs", named("softmax w32")).launch
-    assert f"BLOCK_SIZE {factor} " in advise_on_flaw(Flaw("wider-loads", "", {"bytes_per_load": width}, launch))
+    assert f"BLOCK_SIZE {factor} " in advise_on_flaw(
+        Flaw("wider-loads", form="", figures={"bytes_per_load": width}), launch
+    )
 
 
 def test_a_tf32_product_that_transposes_its_tiles_is_told_the_layout_first_and_only_on_hopper(judged):
     kernel = judged("triton_linear.tensor-cores+less-shared-memory")
-    layout = next(one.advice for one in kernel.opportunities if one.fix == "bank-conflicts")
+    layout = next(advice_text(one, kernel.launch) for one in kernel.opportunities if one.fix == "bank-conflicts")
     assert kernel.answer.how.startswith(layout)
     on_ampere = replace(kernel.launch, compute_capability=(8, 0))
     for fix in ("bank-conflicts", "reuse", "tensor-cores"):
-        assert layout in advise_on_flaw(Flaw(fix, "", {}, kernel.launch))
-        assert layout not in advise_on_flaw(Flaw(fix, "", {}, on_ampere))
+        assert layout in advise_on_flaw(Flaw(fix, form="", figures={}), kernel.launch)
+        assert layout not in advise_on_flaw(Flaw(fix, form="", figures={}), on_ampere)

@@ -3,7 +3,10 @@
 import pytest
 
 import ncuinsight
+from ncuinsight.explain.limits import limit_text
+from ncuinsight.explain.opportunities import advice_text, speedup_text
 from ncuinsight.model.quantities import estimate_text, percent, quantity, roughly
+from ncuinsight.render.labels import in_flight
 from tests.paths import FIXTURES
 
 
@@ -24,9 +27,9 @@ def test_it_is_the_best_fix_with_its_gain_range_next_limit_and_how_to(judged, na
     kernel = judged(name)
     answer, best = kernel.answer, kernel.opportunities[0]
     assert answer.fix == best.fix == fix
-    assert estimate_text(best.speedup, best.low, best.high) in answer.gain
-    assert best.next_limit in answer.gain
-    assert answer.how.startswith(best.advice)
+    assert speedup_text(best.estimate) in answer.gain
+    assert limit_text(best.estimate.next_limit) in answer.gain
+    assert answer.how.startswith(advice_text(best, kernel.launch))
     assert answer.next_step == f"{answer.gain} {answer.how}"
     assert answer.command == ()
 
@@ -35,7 +38,7 @@ def test_a_hidden_flaw_brings_the_gain_of_both(judged):
     kernel = judged("drift.none")
     together = kernel.together
     assert kernel.opportunities[1].hidden_by == ("coalesce",)
-    assert estimate_text(together.speedup, together.low, together.high) in kernel.answer.how
+    assert estimate_text(together.estimate.speedup, together.estimate.low, together.estimate.high) in kernel.answer.how
 
 
 def test_without_a_gain_it_gives_the_load_of_the_unit_that_the_finding_names(judged, report_on):
@@ -44,15 +47,13 @@ def test_without_a_gain_it_gives_the_load_of_the_unit_that_the_finding_names(jud
     assert (kernel.answer.fix, kernel.saving_ns, kernel.answer.command) == (None, 0, ())
     assert percent(kernel.findings[0].evidence[0].value) in kernel.answer.next_step
     text = " ".join(report_on("staged_copy.none").to_text().split())
-    assert not [entry.fix for entry in kernel.opportunities if entry.advice in text]
+    assert not [entry.fix for entry in kernel.opportunities if advice_text(entry, kernel.launch) in text]
 
 
 def test_a_debug_build_comes_first_and_hides_the_causes(judged):
     kernel = judged("life.none")
     assert kernel.answer.fix == "debug-build"
-    assert kernel.findings
-    assert kernel.listed_findings == []
-    assert not [finding for finding in kernel.findings if finding.gist in kernel.answer.headline]
+    assert kernel.findings == ()
 
 
 def test_a_flaw_that_the_default_sections_cannot_size_asks_for_a_full_capture(judged):
@@ -74,11 +75,10 @@ def test_no_full_capture_asks_for_another_or_shows_what_is_beside_the_point(expo
     for name in names:
         kernel, rough = judged(name), judged(name, "basic")
         assert not (kernel.answer.asks_for_capture or kernel.checks.short_command), name
-        for entry in (*kernel.findings, *kernel.opportunities, *rough.findings):
+        for entry in (*kernel.findings, *(one.flaw for one in kernel.opportunities), *rough.findings):
             assert all((one.threshold or 0) <= 100 for one in entry.evidence if one.unit == "%"), name
-        flight = kernel.forecast.in_flight
         if any(finding.rule == "compute-saturation" for finding in kernel.findings):
-            assert not (flight and flight.telling), name
+            assert not in_flight(kernel), name
 
 
 @pytest.mark.parametrize(

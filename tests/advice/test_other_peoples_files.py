@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 
 import ncuinsight
-from ncuinsight.fixes import changes_of
+from ncuinsight.fixes.edits import changes_of
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
+from ncuinsight.render.labels import other_causes
 from ncuinsight.render.totals import explained_pairs
 from tests.applications.captures import INDUCTOR, edited, launches_of, profile_of, slowed
 from tests.paths import FIXTURES, SHARED, needs_shared
@@ -47,14 +48,14 @@ def test_a_host_memory_limit_keeps_its_advice_in_any_language():
     launch = edited(launch, "nvjet_sm90_tst_256x128_64x4_1x2_h_bz_coopA_bias_TNT", host_memory_sectors=1e6)
     (kernel,) = ncuinsight.analyze(profile_of([launch])).results.kernels
     assert kernel.findings[0].label == "Host memory"
-    assert kernel.answer.advice_from == kernel.findings[0].rule
+    assert kernel.answer.next_step == kernel.findings[0].advice
 
 
 def test_blocks_of_another_shape_are_given_by_their_shapes():
     launch = launches_of(FIXTURES / "copy_scalar_w8.raw.csv")[0]
     sides = (profile_of([one]) for one in (replace(launch, block=(16, 16, 1)), launch))
-    (change,) = ncuinsight.compare(*sides).results.comparisons[0].changes
-    assert "16×16" in change.summary
+    (change,) = ncuinsight.compare(*sides).to_dict()["comparisons"][0]["changes"]
+    assert "16×16" in change["summary"]
 
 
 @needs_shared
@@ -65,7 +66,7 @@ def test_the_same_last_wave_in_both_runs_is_no_cause():
 @needs_shared
 def test_no_guess_is_listed_beside_a_certain_edit():
     pair = pair_of("pairs/rtx4050_rgb_v0.csv", "pairs/rtx4050_rgb_v1.csv")
-    assert (pair.answer.fix, pair.listed_causes) == ("coalesce", [])
+    assert (pair.decision.edit.fix, other_causes(pair)) == ("coalesce", [])
 
 
 @needs_shared
@@ -77,7 +78,7 @@ def test_l1_is_named_where_it_sets_a_b200s_memory_throughput():
 @needs_shared
 def test_building_without_debugging_cannot_lose():
     found = [one for kernel in kernels_of("pairs/rtx3060_shared.csv") for one in kernel.opportunities]
-    assert min(one.low for one in found if one.fix == "debug-build") >= 1
+    assert min(one.estimate.low for one in found if one.fix == "debug-build") >= 1
 
 
 @needs_shared

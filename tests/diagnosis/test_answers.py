@@ -37,27 +37,27 @@ def test_waiting_on_latency_is_never_given_as_the_reason_against_more_warps(ever
 
 @pytest.mark.slow
 def test_the_bytes_in_flight_agree_with_the_verdict_and_the_findings(everything, judged):
-    told = [kernel for kernel in everything if kernel.forecast.in_flight and not kernel.forecast.best]
+    told = [kernel for kernel in everything if kernel.in_flight and not kernel.forecast.best]
     full = [k for k in told if any((f.rule, f.unit) == ("bandwidth-saturation", "dram") for f in k.findings)]
     full = [kernel for kernel in full if kernel.loads[0].fullness > 0.91]
     assert full
-    assert all(kernel.forecast.in_flight.current == kernel.forecast.in_flight.needed for kernel in full)
-    helped = judged("triad:w8").forecast
-    assert helped.best.warps_per_sm / 8 >= helped.in_flight.needed / helped.in_flight.current
-    add_warps = helped.in_flight.summary.rpartition(". ")[2]
-    assert [kernel.short_name for kernel in told if add_warps in kernel.forecast.in_flight.summary] == []
+    assert all(kernel.in_flight.current == kernel.in_flight.needed for kernel in full)
+    helped = judged("triad:w8")
+    assert helped.forecast.best.warps_per_sm / 8 >= helped.in_flight.needed / helped.in_flight.current
+    add_warps = helped.in_flight_summary.rpartition(". ")[2]
+    assert [kernel.short_name for kernel in told if add_warps in kernel.in_flight_summary] == []
 
 
 def test_a_maximum_that_the_block_size_sets_names_a_better_size(judged):
     kernel = judged("block_size:block32")
     assert (kernel.forecast.verdict, kernel.theoretical_pct) == ("at-maximum", 50)
-    assert [entry.warps_per_sm for entry in kernel.forecast.what_if if entry.block_size == 64] == [64]
+    assert [entry.warps_per_sm for entry in kernel.forecast.ways if entry.block_size == 64] == [64]
 
 
 def test_the_way_that_keeps_l1_comes_first(judged):
     kernel = judged("l1_reuse:w4")
     gains = {entry.fix: entry.speedup for entry in kernel.opportunities}
-    resized = max(entry.speedup for entry in kernel.forecast.what_if if entry.fix == "block-size")
+    resized = max(entry.speedup for entry in kernel.forecast.ways if entry.fix == "block-size")
     assert gains["less-shared-memory"] > resized > 1.1  # larger blocks would take L1 for their shared memory
     assert "block-size" not in gains
 
@@ -71,7 +71,7 @@ def test_heavy_traffic_to_host_memory_withdraws_the_promise(export, launch, rate
     sectors = rate * launch("copy_scalar:w8")["duration_ns"] * 1e-9 / 32
     kernel = kernel_in(export(("copy_scalar:w8", {"host_memory_sectors": sectors})))
     assert kernel.forecast.verdict == verdict
-    assert ("GB/s" in kernel.answer.headline) == (verdict == "unknown")
+    assert ("GB/s" in kernel.answer.occupancy) == (verdict == "unknown")
 
 
 def test_a_kernel_written_in_cute_dsl_is_its_users():
@@ -110,7 +110,7 @@ def test_a_sweep_over_block_sizes_names_them(files):
 
 @pytest.mark.slow
 def test_a_small_gain_behind_a_deep_register_cut_is_no_promise(everything):
-    costly = [kernel for kernel in everything if kernel.forecast.too_costly]
+    costly = [kernel for kernel in everything if kernel.forecast.costly]
     assert costly
     assert {kernel.forecast.verdict for kernel in costly} <= {"wont-help", "may-hurt"}
     assert not [kernel for kernel in costly if kernel.answer.fix == "register-cap"]

@@ -74,7 +74,7 @@ def test_a_spill_that_paid_is_no_fault(compared):
     found = compared("spill_wins:bounds2", "spill_wins:bounds6")
     assert rules(found.causes) == ["latency-hiding"]
     assert found.after.launch["local_store_sectors"] > found.before.launch["local_store_sectors"]
-    assert "register-spill" in rules(found.checks.ruled_out)
+    assert found.answer.fix != "local-memory"
 
 
 def test_warps_are_compared_and_not_blocks(compared):
@@ -107,7 +107,7 @@ def test_a_communication_kernel_is_not_faulted_for_low_occupancy(export):
     assert (kernel.forecast.verdict, kernel.saving_ns) == ("low-by-design", 0)
     assert "latency-hiding" not in rules(kernel.findings)
     assert kernel.answer.fix not in OCCUPANCY_FIXES
-    assert kernel.answer.advice_from is None
+    assert kernel.decision.action == "ease-bound"
 
 
 def test_part_of_a_wave_is_the_grids_limit(judged):
@@ -134,7 +134,7 @@ def test_no_kernel_of_a_library_gets_advice_on_its_code():
     vendor = [kernel for kernel in results.kernels if kernel.launch.kernel.startswith(("nvjet", "cudnn_"))]
     assert len(vendor) > 5
     assert {kernel.answer.fix for kernel in vendor} <= {None, "tensor-cores", "precision"}
-    assert not any(kernel.answer.advice_from for kernel in vendor)
+    assert not any(kernel.decision.action == "follow-cause" for kernel in vendor)
     assert not results.sweeps
     assert len({kernel.short_name for kernel in results.kernels}) == len({k.launch.kernel for k in results.kernels})
 

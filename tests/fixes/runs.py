@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from benchmarks.fixes.launches import FOR_FITTING, exports, load_launch
 from benchmarks.fixes.score import read_steps
-from ncuinsight.fixes import changes_of, gains_of
+from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.fixes.edits import changes_of
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 
@@ -23,11 +24,11 @@ def altered(run, *, without=(), **metrics):
 
 
 def by_fix(run):
-    return {gain.fix: gain for gain in gains_of(run)}
+    return {gain.fix: gain for gain in list_opportunities(run)}
 
 
 def paying(run):
-    return [gain.fix for gain in gains_of(run) if gain.pays]
+    return [gain.fix for gain in list_opportunities(run) if gain.pays]
 
 
 def edits(before, after):

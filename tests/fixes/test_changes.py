@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.fixes.fit import CAPS
 from benchmarks.fixes.launches import load_launch
-from ncuinsight.fixes import changes_of
+from ncuinsight.fixes.edits import changes_of
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 from tests.fixes.runs import STEPS, altered, edits, measured, run_of

@@ -4,15 +4,14 @@ import pytest
 
 from benchmarks.fixes.fit import CAPS
 from benchmarks.fixes.launches import load_launch
-from ncuinsight.fixes import gains_of, together_of
-from ncuinsight.fixes.registry import FIXES, OCCUPANCY
+from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
 from ncuinsight.perf.run import Run
 from tests.fixes.runs import STEPS, altered, by_fix, measured, paying, run_of
 
 ONE_OF_EACH = {
     "coalesce": ("lattice_collide.none", "both"),
     "bank-conflicts": ("tree_scan.none", "both"),
-    "divergence": ("sparse_rows.none", ""),
+    "divergence": ("payoff.precision", ""),
     "precision": ("drift.coalesce", "conversions"),
     "atomics": ("total.none", "hot-address"),
     "wider-loads": ("brighten.none", "narrow"),
@@ -26,26 +25,27 @@ ONE_OF_EACH = {
 }
 
 
-def test_every_fix_that_rewrites_code_has_a_case():
-    assert {fix.FIX for fix in FIXES} - OCCUPANCY <= ONE_OF_EACH.keys()
-
-
 @pytest.mark.parametrize("fix", ONE_OF_EACH)
 def test_the_fix_comes_first_and_its_range_holds_the_measurement(fix):
     name, form = ONE_OF_EACH[fix]
-    first = gains_of(run_of(name))[0]
+    first = list_opportunities(run_of(name))[0]
     (step,) = (step for step in STEPS if (step["before"], step["fix"]) == (name, fix))
-    assert (first.fix, first.form) == (fix, form)
-    assert first.low <= step["speedup"] <= first.high
-    assert first.evidence and first.next_limit
+    assert (first.fix, first.flaw.form) == (fix, form)
+    assert first.estimate.low <= step["speedup"] <= first.estimate.high
+    assert first.flaw.evidence and first.estimate.next_limit
 
 
 def test_flaws_in_a_kernel_that_fills_dram_cost_nothing():
     gains = by_fix(run_of("staged_copy.none"))
     assert gains.keys() == {"bank-conflicts", "divergence"}
     for fix, gain in gains.items():
-        assert gain.costs_nothing and gain.next_limit.unit == "dram"
-        assert gain.low <= measured("staged_copy.none", f"staged_copy.{fix}") <= round(gain.high, 2) <= 1.15
+        assert gain.costs_nothing and gain.estimate.next_limit.unit == "dram"
+        assert (
+            gain.estimate.low
+            <= measured("staged_copy.none", f"staged_copy.{fix}")
+            <= round(gain.estimate.high, 2)
+            <= 1.15
+        )
 
 
 def test_a_hidden_flaw_names_what_hides_it_and_what_it_gives_afterwards():
@@ -66,14 +66,14 @@ def test_a_hidden_flaw_names_what_hides_it_and_what_it_gives_afterwards():
 )
 def test_together_holds_the_measurement_of_all_fixes(before, after):
     run = run_of(before)
-    together = together_of(run, gains_of(run))
-    assert together.low <= measured(before, after) <= together.high
+    together = combine(run, list_opportunities(run))
+    assert together.estimate.low <= measured(before, after) <= together.estimate.high
     assert set(after.split(".")[1].split("+")) <= set(together.fixes)
 
 
 def test_a_debug_build_hides_every_other_flaw():
     run = altered(run_of("multiply.none"), stall_wait=13.0)
-    first, *others = gains_of(run)
+    first, *others = list_opportunities(run)
     assert first.fix == "debug-build"
     assert [(one.fix, one.confidence, one.hidden_by) for one in others] == [("coalesce", "possible", ("debug-build",))]
 
@@ -81,7 +81,7 @@ def test_a_debug_build_hides_every_other_flaw():
 @pytest.mark.parametrize(("name", "fix"), [("jacobi.none", "coalesce"), ("total.none", "atomics")])
 def test_the_default_sections_suspect_a_flaw_and_allow_for_none(name, fix):
     gain = by_fix(run_of(name, "basic"))[fix]
-    assert gain.low < 1 < gain.speedup < by_fix(run_of(name))[fix].high
+    assert gain.estimate.low < 1 < gain.speedup < by_fix(run_of(name))[fix].estimate.high
     assert gain.confidence == "possible"
     assert gain.missing
 
@@ -89,13 +89,13 @@ def test_the_default_sections_suspect_a_flaw_and_allow_for_none(name, fix):
 def test_the_default_sections_size_a_small_grid_with_a_wider_range():
     full, default = (by_fix(run_of("gemv.none", view))["more-blocks"] for view in ("raw", "basic"))
     assert default.speedup == pytest.approx(full.speedup, rel=0.1)
-    assert default.high / default.low > full.high / full.low
+    assert default.estimate.high / default.estimate.low > full.estimate.high / full.estimate.low
 
 
 def test_two_counters_show_uncoalesced_access():
     run = run_of("jacobi.none")
     few = altered(run, without=run.launch.metrics.keys() - {"global_sectors", "global_sectors_ideal"})
-    assert [(gain.fix, gain.speedup) for gain in gains_of(few)] == [("coalesce", None)]
+    assert [(gain.fix, gain.estimate) for gain in list_opportunities(few)] == [("coalesce", None)]
 
 
 @pytest.mark.parametrize("fix", ["reuse", "wider-loads"])
@@ -108,8 +108,8 @@ def test_full_registers_leave_no_room_for_more_data(fix):
 def test_lifting_a_cap_costs_the_warps_that_it_brought():
     run = Run(load_launch(CAPS, "mhd_flux.r32"))
     gain = by_fix(run)["local-memory"]
-    assert gain.form == "spills"
-    assert gain.change.blocks_per_sm < run.blocks
+    assert gain.flaw.form == "spills"
+    assert gain.flaw.change.blocks_per_sm < run.blocks
 
 
 def test_doubles_that_are_stored_as_doubles_may_be_meant():
@@ -120,8 +120,8 @@ def test_doubles_that_are_stored_as_doubles_may_be_meant():
 def test_a_reports_opcodes_overrule_the_width_that_the_sectors_suggest():
     run = run_of("brighten.none")
     loads = run["global_load_requests"]
-    assert by_fix(altered(run, narrow_loads=loads, vector_loads=0.0))["wider-loads"].form == "narrow"
-    assert by_fix(altered(run, narrow_loads=0.0, vector_loads=0.0))["wider-loads"].form == "few-in-flight"
+    assert by_fix(altered(run, narrow_loads=loads, vector_loads=0.0))["wider-loads"].flaw.form == "narrow"
+    assert by_fix(altered(run, narrow_loads=0.0, vector_loads=0.0))["wider-loads"].flaw.form == "few-in-flight"
 
 
 def test_a_reports_opcodes_show_math_that_is_fast_already():

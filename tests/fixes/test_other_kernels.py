@@ -6,7 +6,8 @@ import pytest
 
 import ncuinsight
 from benchmarks.forecast.sweeps import TUNING, family_launches
-from ncuinsight.fixes import changes_of, gains_of
+from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.fixes.edits import changes_of
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 from tests.fixes.runs import by_fix, paying
@@ -39,7 +40,7 @@ def public(place):
     ],
 )
 def test_a_published_fix_is_among_the_first_two_and_first_for_the_pair(before, after, fix):
-    assert fix in [gain.fix for gain in gains_of(public(before))[:2]]
+    assert fix in [gain.fix for gain in list_opportunities(public(before))[:2]]
     assert changes_of(Pair(public(before), public(after)))[0].fix == fix
 
 
@@ -72,7 +73,7 @@ def test_a_slow_triton_config_gets_the_fix_that_the_fast_one_has(config, fix):
 @pytest.mark.parametrize("config", ["mm 32x32x32 w4 s2", "mm 128x128x32 w4 s1"])
 def test_a_triton_run_with_another_tile_is_no_measurement_of_num_warps(config):
     among_others = triton_kernels()[config]
-    alone = gains_of(Run(among_others.launch))
+    alone = list_opportunities(Run(among_others.launch))
     assert {one.fix: one.speedup for one in among_others.opportunities}.get("block-size", 1) == pytest.approx(
         {gain.fix: gain.speedup for gain in alone}.get("block-size", 1), rel=0.1
     )
@@ -86,7 +87,7 @@ def test_a_fast_triton_config_is_promised_nothing(config):
 @pytest.mark.slow
 def test_numbas_flaws_are_found():
     push, deposit, smooth = (Run(one) for one in launches(FIXTURES / "workloads" / "numba_cupy.raw.csv.xz")[:3])
-    hiders = {gain.fix: gain.hidden_by for gain in gains_of(push)}
+    hiders = {gain.fix: gain.hidden_by for gain in list_opportunities(push)}
     assert hiders == {"coalesce": ("precision",), "precision": ("coalesce",)}
     assert (paying(deposit)[0], paying(smooth)[0]) == ("atomics", "coalesce")
 
@@ -107,6 +108,6 @@ def test_a_librarys_matrix_products_are_told_no_more_than_to_fill_the_gpu():
 def test_a_binary_report_counts_its_loads_by_width():
     (launch,) = launches(FIXTURES / "copy_scalar_w8.ncu-repz")
     assert (launch["narrow_loads"], launch["vector_loads"]) == (0, 0)
-    assert by_fix(Run(launch))["wider-loads"].figures["bytes_per_load"] == pytest.approx(4)
+    assert by_fix(Run(launch))["wider-loads"].flaw.figures["bytes_per_load"] == pytest.approx(4)
     (wide,) = launches(FIXTURES / "triad_w32.ncu-repz")
     assert wide["vector_loads"] == wide["global_load_requests"]

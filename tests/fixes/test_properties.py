@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from ncuinsight.fixes import changes_of, gains_of, together_of
+from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
+from ncuinsight.fixes.edits import changes_of
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 from tests.fixes.runs import NAMES, altered, run_of
@@ -15,14 +16,14 @@ SEEDS = range(8)
 
 
 def check(run):
-    gains = gains_of(run)
-    sized = [gain for gain in gains if gain.speedup is not None]
+    gains = list_opportunities(run)
+    sized = [gain for gain in gains if gain.estimate]
     assert len({gain.fix for gain in gains}) == len(gains)
-    assert all(0 < gain.low <= gain.speedup <= gain.high < math.inf for gain in sized)
+    assert all(0 < gain.estimate.low <= gain.speedup <= gain.estimate.high < math.inf for gain in sized)
     assert [gain.speedup for gain in sized] == sorted((gain.speedup for gain in sized), reverse=True)
-    if together := together_of(run, gains):
-        assert together.low <= together.speedup <= together.high
-        assert together.speedup >= sized[0].speedup
+    if together := combine(run, gains):
+        assert together.estimate.low <= together.estimate.speedup <= together.estimate.high
+        assert together.estimate.speedup >= sized[0].speedup
     assert bool(together) == bool(sized)
 
 
@@ -57,8 +58,8 @@ def test_the_kernels_name_changes_nothing(seed):
     for name in random.Random(seed).sample([name for name in NAMES if not name.startswith("triton")], 4):
         run = run_of(name)
         renamed = Run(replace(run.launch, kernel="coalesced_tiled_fast(float *)", mangled=None))
-        assert gains_of(renamed) == gains_of(run)
+        assert list_opportunities(renamed) == list_opportunities(run)
 
 
 def test_a_range_of_kernels_gets_no_gains():
-    assert gains_of(Run(replace(run_of("jacobi.none").launch, kind="range"))) == ()
+    assert list_opportunities(Run(replace(run_of("jacobi.none").launch, kind="range"))) == ()

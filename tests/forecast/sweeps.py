@@ -1,7 +1,8 @@
 """Real launches, by family and view."""
 
 from benchmarks.forecast.sweeps import LAB, TUNING, family_launches
-from ncuinsight.explain.forecast import explain_forecast
+from ncuinsight import analyze
+from ncuinsight.model.profile import Profile
 from ncuinsight.perf.limits import limits_of
 from ncuinsight.perf.run import Run
 
@@ -15,7 +16,11 @@ def ordinary(kernel, view="raw"):
 
 
 def forecast(launch):
-    return explain_forecast(Run(launch))
+    return Run(launch).forecast
+
+
+def judged(launch):
+    return analyze(Profile((launch,))).results.kernels[0]
 
 
 def unit_loads(launch):

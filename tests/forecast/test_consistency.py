@@ -92,14 +92,16 @@ def headline_against_findings(kernel):
     if rules_in(kernel.findings) & rules_in(kernel.checks.ruled_out):
         yield "a finding is also ruled out"
     caches = {finding.unit.upper() for finding in kernel.findings if finding.rule == "cache-pressure"}
-    if {name for name in ("L1", "L2") if f"outgrow {name}" in kernel.answer.headline} - caches:
+    if {name for name in ("L1", "L2") if f"outgrow {name}" in kernel.answer.occupancy} - caches:
         yield "the headline and the finding name different caches"
-    if forecast.in_flight and not forecast.best and "More warps can" in forecast.in_flight.summary:
+    if kernel.in_flight and not forecast.best and "More warps can" in kernel.in_flight_summary:
         yield "more warps will not help, yet can supply the bytes"
 
 
 def badge_against_headline(kernel):
-    promises = kernel.answer.headline.startswith(("More occupancy should help", "More occupancy helps"))
+    promises = (kernel.answer.occupancy or kernel.answer.headline).startswith(
+        ("More occupancy should help", "More occupancy helps")
+    )
     if promises != (kernel.forecast.verdict == "will-help"):
         yield f"{kernel.forecast.verdict} stands over {kernel.answer.headline!r}"
 
@@ -125,11 +127,9 @@ def test_the_checks_above_have_cases_to_judge():
     pairs = neighbours(TUNING, "raw").values()
     kernels = [*(pair.before for pair in pairs), *alone(TUNING, "raw").values()]
     assert any(SATURATION & rules_in(pair.causes) for pair in pairs)
-    assert any("outgrow L" in kernel.answer.headline for kernel in kernels)
-    assert any(
-        kernel.forecast.in_flight and "More warps can" in kernel.forecast.in_flight.summary for kernel in kernels
-    )
-    assert any(kernel.forecast.overruled for kernel in kernels)
+    assert any("outgrow L" in kernel.answer.occupancy for kernel in kernels)
+    assert any(kernel.in_flight and "More warps can" in kernel.in_flight_summary for kernel in kernels)
+    assert any(kernel.overruled for kernel in kernels)
 
 
 def test_a_unit_that_is_still_climbing_is_not_called_saturated():
@@ -139,7 +139,7 @@ def test_a_unit_that_is_still_climbing_is_not_called_saturated():
 
 
 def test_the_finding_names_the_cache_that_the_model_sees_overflow():
-    obstacle = Run(sweep_launches(TUNING, "raw")["covariance_h100"][4]).outlook.obstacle
+    obstacle = Run(sweep_launches(TUNING, "raw")["covariance_h100"][4]).forecast.obstacle
     findings = alone(TUNING, "raw")["covariance_h100 4"].findings
     assert [finding.unit for finding in findings if finding.rule == "cache-pressure"] == [obstacle.overflow.cache]
 
@@ -155,7 +155,7 @@ def test_a_measured_plateau_reaches_both_runs():
 def test_a_withdrawn_promise_leaves_nothing_behind():
     before = neighbours(TUNING, "raw")["dot_product_h100 4"].before
     assert (before.forecast.verdict, before.forecast.best) == ("wont-help", None)
-    assert before.forecast.curve[-1].speedup < 1.1
+    assert before.forecast.points[-1].speedup < 1.1
 
 
 def test_a_report_is_plain_data(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.forecast.sweeps import HARD, sweep_launches
 from ncuinsight.gpu.occupancy import occupancy_of
-from ncuinsight.perf.change import Change
+from ncuinsight.model.change import Change
 from ncuinsight.perf.limits import limits_of
 from ncuinsight.perf.predict import predict
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ncuinsight.gpu.occupancy import occupancy_of, steps_of
-from ncuinsight.perf.roofs import WORTHWHILE
+from ncuinsight.model.estimates import PAYS
 from tests.forecast.sweeps import forecast, lab, unit_loads
 
 pytestmark = pytest.mark.slow
@@ -51,9 +51,9 @@ def test_a_forecast_is_complete_ordered_and_agrees_with_its_verdict(launch):
     assert all(0 < point.low <= point.speedup <= point.high < math.inf for point in result.points)
     assert all(point.low == point.high == 1 for point in result.points if point.blocks_per_sm == now)
     if result.best:
-        assert result.best.speedup >= WORTHWHILE
+        assert result.best.speedup >= PAYS
         assert result.best.warps_per_sm > occupancy_of(launch).warps_per_sm
-    elif any(point.speedup >= WORTHWHILE for point in result.points if point.blocks_per_sm > now):
+    elif any(point.speedup >= PAYS for point in result.points if point.blocks_per_sm > now):
         assert result.too_costly or result.verdict == "unknown"
 
 

@@ -46,10 +46,12 @@ def test_more_resident_rows_outgrow_l2(row):
 
 @pytest.mark.slow
 @disputed("^sw4ck")
-def test_spills_that_take_part_of_a_gain_are_named(row):
+def test_spills_that_take_part_of_a_gain_are_named_by_their_size(row):
+    """The capped builds also miss L1 more with their global loads, which is the cause where they hardly spill."""
+    after = launch_of(f"{row[0]}.{row[2]}")
+    local = 32 * after["local_store_sectors"] / (after["l2_to_l1_bytes"] + after["l1_to_l2_bytes"])
     rules = rules_of(compared(*row))
-    assert "register-spill" in rules
-    assert "cache-pressure" not in rules
+    assert "register-spill" in rules or (local < 0.3 and "cache-pressure" in rules)
 
 
 @pytest.mark.slow

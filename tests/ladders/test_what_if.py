@@ -5,7 +5,7 @@ import pytest
 import ncuinsight
 from benchmarks.forecast.sweeps import HARD, LAB, sweep_launches
 from ncuinsight.perf.run import Run
-from ncuinsight.perf.way import choose_trial_caps
+from ncuinsight.perf.way import best_way, choose_trial_caps
 from tests.ladders.rungs import analysed, launch_of, path_of
 from tests.paths import FIXTURES
 
@@ -46,9 +46,9 @@ def test_a_gain_that_its_cost_would_eat_is_not_promised(rung):
 
 
 def test_a_block_size_comes_before_a_cap_that_gains_no_more():
-    outlook = Run(launch_of("mhd_flux.default")).outlook
-    assert max(way.speedup for way in outlook.ways if way.fix == "register-cap") >= 1.1
-    assert (outlook.verdict, outlook.aim.fix) == ("will-help", "block-size")
+    forecast = Run(launch_of("mhd_flux.default")).forecast
+    assert max(way.speedup for way in forecast.ways if way.fix == "register-cap") >= 1.1
+    assert (forecast.verdict, forecast.best.fix) == ("will-help", "block-size")
 
 
 def test_the_advised_cap_is_the_shallowest_with_most_of_the_gain():
@@ -63,7 +63,7 @@ def test_fewer_warps_are_the_next_step_where_they_relieve_l1():
 
 @pytest.mark.parametrize("family", ["fma_ilp", "tensor"])
 def test_fewer_warps_are_not_offered_for_the_rounding_of_waves(family):
-    assert Run(sweep_launches(LAB, "raw")[family][1]).outlook.fewer is None
+    assert best_way(Run(sweep_launches(LAB, "raw")[family][1]).forecast, "fewer-warps") is None
 
 
 def test_larger_blocks_are_advised_where_the_resident_rows_outgrow_l2():
@@ -89,7 +89,7 @@ def test_the_range_holds_both_readings_of_the_grid_until_a_second_run_settles_it
 
 def test_trial_builds_are_asked_for_and_their_logs_give_the_spills():
     guessed = analysed("mhd_flux.default")
-    trials = choose_trial_caps(Run(launch_of("mhd_flux.default")).outlook.ways)
+    trials = choose_trial_caps(Run(launch_of("mhd_flux.default")).forecast.ways)
     assert trials[:2] == (80, 64)
     assert all(f"-maxrregcount={cap}" in " ".join(guessed["outlook"]["caveats"]) for cap in trials)
     assert {entry["spill_bytes"] for entry in caps_of(guessed).values()} == {None}
@@ -116,10 +116,10 @@ def test_instruction_fetch_is_named_and_no_cap_is_promised():
 
 def test_no_gain_is_promised_beyond_a_limit_that_the_default_sections_hint_at():
     sweeps = sweep_launches(HARD, "basic")
-    scattered, reusing = (Run(sweeps[family][1]).outlook for family in ("bit_reversal_h100", "bootstrap_means_h100"))
-    assert (scattered.aim, scattered.suspected.estimate.suspect, scattered.confidence) == (None, "scatter", "possible")
+    scattered, reusing = (Run(sweeps[family][1]).forecast for family in ("bit_reversal_h100", "bootstrap_means_h100"))
+    assert (scattered.best, scattered.suspected.estimate.suspect, scattered.confidence) == (None, "scatter", "possible")
     assert (reusing.suspected.estimate.suspect, reusing.confidence) == ("reuse", "possible")
-    assert reusing.aim.step.warps_per_sm < reusing.suspected.step.warps_per_sm
+    assert reusing.best.warps_per_sm < reusing.suspected.warps_per_sm
 
 
 def test_the_chart_has_a_mark_for_each_way():

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.profile import Build
-from ncuinsight.perf.roofs import WORTHWHILE
 from ncuinsight.perf.run import Run
 from tests.ladders.rungs import launch_of
 
@@ -35,23 +35,23 @@ def damaged_launches(draw):
 @settings(seeded, max_examples=150)
 @given(damaged_launches())
 def test_every_way_is_ordered_and_no_cost_helps(launch):
-    outlook = Run(launch).outlook
-    for way in outlook.ways:
+    forecast = Run(launch).forecast
+    for way in forecast.ways:
         assert 0 < way.estimate.low <= way.speedup <= way.estimate.high < math.inf
         assert way.step.blocks_per_sm >= 1
         if way.fix == "register-cap":
             assert way.speedup <= way.ideal
-    assert (outlook.aim is not None) == (outlook.verdict == "will-help")
-    if outlook.aim:
-        assert outlook.aim.speedup >= WORTHWHILE
-        assert outlook.aim.estimate.suspect is None
+    assert (forecast.best is not None) == (forecast.verdict == "will-help")
+    if forecast.best:
+        assert forecast.best.speedup >= PAYS
+        assert forecast.best.estimate.suspect is None
 
 
 @seeded
 @given(st.sampled_from(CAPPED), views, st.integers(0, 1000), st.integers(1, 1000))
 def test_more_logged_spills_never_make_a_cap_faster(rung, view, words, more):
     launch = launch_of(rung, view)
-    cap = next(way.max_registers for way in Run(launch).outlook.ways if way.fix == "register-cap")
+    cap = next(way.max_registers for way in Run(launch).forecast.ways if way.fix == "register-cap")
 
     def speedup(spilled):
         trial = Build(
@@ -62,7 +62,7 @@ def test_more_logged_spills_never_make_a_cap_faster(rung, view, words, more):
             spill_store_bytes=4 * spilled,
             spill_load_bytes=4 * spilled,
         )
-        ways = Run(replace(launch, trial_builds=(trial,))).outlook.ways
+        ways = Run(replace(launch, trial_builds=(trial,))).forecast.ways
         return next(way.speedup for way in ways if way.max_registers == cap)
 
     assert speedup(words + more) <= speedup(words) * 1.001

@@ -1,20 +1,20 @@
 """How to make a fix, in the terms of the language that the kernel was written in. A file per language.
 
+A fix's own file has its advice for CUDA C++, which also serves a language of the user's that has none for it.
 Code in a sentence has no spaces but between a call's arguments, so that a comment sets each piece as one code span.
 """
 
 from typing import Protocol
 
 from ncuinsight.explain.advice import cuda, cupy, inductor, library, numba, triton
-from ncuinsight.explain.advice.flaw import Bound, Flaw
+from ncuinsight.model.decision import Bound
 from ncuinsight.model.names.languages import Language, language_of
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
-
-__all__ = ["Bound", "Flaw", "advise_on_bound", "advise_on_flaw", "is_editable"]
 
 
 class _Advisor(Protocol):
-    def advise_on_flaw(self, flaw: Flaw) -> str | None: ...
+    def advise_on_flaw(self, flaw: Flaw, launch: Launch) -> str | None: ...
 
     def advise_on_bound(self, bound: Bound, launch: Launch) -> str: ...
 
@@ -29,9 +29,17 @@ _ADVISORS: dict[Language, _Advisor] = {
 }
 
 
-def advise_on_flaw(flaw: Flaw) -> str | None:
+def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     """Say how to make the fix; None where its user cannot, because the code is a library's or a compiler's."""
-    return _ADVISORS[language_of(flaw.launch)].advise_on_flaw(flaw)
+    advice = _ADVISORS[language_of(launch)].advise_on_flaw(flaw, launch)
+    return advice or (cuda.advise_on_flaw(flaw, launch) if is_editable(launch) else None)
+
+
+def edit_for(flaw: Flaw, launch: Launch) -> str | None:
+    """Give a key that two flaws share if one edit is the remedy for both; None where the user can make no edit."""
+    if language_of(launch) == "triton" and triton.is_cured_by_num_warps(flaw, launch):
+        return "num_warps"
+    return advise_on_flaw(flaw, launch)
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:

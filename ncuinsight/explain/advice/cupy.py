@@ -1,7 +1,8 @@
 """Advice for the kernels that CuPy generates, whose user chooses only the arrays and the operations."""
 
-from ncuinsight.explain.advice.flaw import Bound, Flaw
+from ncuinsight.model.decision import Bound
 from ncuinsight.model.names.short import function_name
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 
 _REDUCTIONS = ("cupy_sum", "cupy_mean", "cupy_prod", "cupy_var", "cupy_argmax", "cupy_argmin")
@@ -23,8 +24,8 @@ _TEXTS = {
 }
 
 
-def advise_on_flaw(flaw: Flaw) -> str | None:
-    if flaw.fix == "wider-loads" and function_name(flaw.launch.kernel).startswith(_REDUCTIONS):
+def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
+    if flaw.fix == "wider-loads" and function_name(launch.kernel).startswith(_REDUCTIONS):
         return _TEXTS["more-blocks"]
     return flaw.pick(_TEXTS)
 

@@ -1,7 +1,8 @@
 """Advice for the Triton kernels that torch.compile generates, whose user edits the model or the compiler's options."""
 
 from ncuinsight.explain.advice import library
-from ncuinsight.explain.advice.flaw import Bound, Flaw
+from ncuinsight.model.decision import Bound
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 
 _TUNE = (
@@ -15,7 +16,7 @@ _TEXTS = {
 }
 
 
-def advise_on_flaw(flaw: Flaw) -> str | None:
+def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     return flaw.pick(_TEXTS)
 
 
@@ -23,7 +24,7 @@ def advise_on_bound(bound: Bound, launch: Launch) -> str:
     if bound == "dram":
         return (
             "Move fewer bytes: remove the graph breaks that keep it from fusing with its neighbours "
-            "(TORCH_LOGS=graph_breaks lists them). If it runs in float32, use bfloat16 under torch.autocast."
+            "(TORCH_LOGS=graph_breaks lists them). If its tensors are float32, keep them in bfloat16."
         )
     if bound == "launch":
         return "Use a larger batch; for the launch overhead, pass mode='reduce-overhead' to torch.compile."

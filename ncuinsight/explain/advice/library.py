@@ -1,8 +1,9 @@
 """Advice for a library's kernel: what its caller can change."""
 
-from ncuinsight.explain.advice.flaw import Bound, Flaw
+from ncuinsight.model.decision import Bound
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import function_name
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 
 PYTORCH = {
@@ -46,8 +47,8 @@ _VECTORISE = (
 )
 
 
-def advise_on_flaw(flaw: Flaw) -> str | None:
-    if text := flaw.pick(_BY_LIBRARY.get(library_of(flaw.launch.kernel) or "", {})):
+def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
+    if text := flaw.pick(_BY_LIBRARY.get(library_of(launch.kernel) or "", {})):
         return text
     return _SINGLE_PRECISION if flaw.fix == "precision" else None
 

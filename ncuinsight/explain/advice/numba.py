@@ -1,7 +1,10 @@
 """Advice for Numba's CUDA kernels. What is about the launch alone is as in CUDA C++."""
 
 from ncuinsight.explain.advice import cuda
-from ncuinsight.explain.advice.flaw import Bound, Flaw, grid_target_text, has_2d_blocks
+from ncuinsight.fixes.more_blocks import grid_target_text
+from ncuinsight.fixes.tally import has_2d_blocks
+from ncuinsight.model.decision import Bound
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 
 _TEXTS = {
@@ -17,8 +20,6 @@ _TEXTS = {
     "cuda.atomic.add to global memory for each bin. Give each thread many elements, so that there are few blocks.",
     "atomics/shared": "Sum within each warp first with cuda.shfl_down_sync, or give each warp its own row of the "
     "shared array.",
-    "atomics/in-loop": "If the loop's updates go to one address, add them up in a variable, and make the reduction "
-    "and the cuda.atomic.add once, after the loop.",
     "wider-loads": "Give each thread four elements, cuda.gridsize(1) apart, and read all four into variables before "
     "using any.",
     "reuse": "Load each block's inputs once into a cuda.shared.array, call cuda.syncthreads() and compute from it; "
@@ -48,8 +49,8 @@ _SWAP_AXES = (
 _CACHE_BOUND = "Read less through the caches: keep values that are read again in variables or in a cuda.shared.array."
 
 
-def advise_on_flaw(flaw: Flaw) -> str | None:
-    if flaw.fix == "coalesce" and has_2d_blocks(flaw.launch):
+def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
+    if flaw.fix == "coalesce" and has_2d_blocks(launch):
         return _SWAP_AXES
     if text := flaw.pick(_TEXTS):
         return text
@@ -60,7 +61,7 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
             f"Launch {grid_target_text(flaw)}: give each thread fewer elements, or split its loop over blocks and "
             "combine the partial results with cuda.atomic.add. A loop that carries more than a sum cannot be split."
         )
-    return cuda.advise_on_flaw(flaw)
+    return None
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:

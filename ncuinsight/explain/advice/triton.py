@@ -2,13 +2,17 @@
 
 import math
 
-from ncuinsight.explain.advice.flaw import Bound, Flaw, block_size_of, grid_target_text, uses_tensor_cores
+from ncuinsight.fixes.more_blocks import grid_target_text
 from ncuinsight.gpu.products import has_fp8, reads_tf32_only_along_k, version_of
+from ncuinsight.model.decision import Bound
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.by_design import BUSY_TENSOR_PCT
+from ncuinsight.perf.tensor import matrix_pct
 
 _FIRST_WITH_MMA = (8, 0)
 _VECTOR_BYTES = 16
+_TENSOR_WORK_PCT = 5.0  # above the moves that the compiler routes through that pipe, where no counter tells them apart
 _CONFLICTED = 0.2  # of the shared-memory wavefronts
 _MOST_WARPS = 32
 _MOST_REGISTERS = 255
@@ -38,8 +42,6 @@ _TEXTS = {
     "precision": "Pass float32 tensors, and cast any tl.float64 value with x.to(tl.float32) as soon as it is loaded.",
     "atomics": "Reduce the tile with tl.sum first and call tl.atomic_add once per program, with sem='relaxed'; or "
     "store each program's partial result and add them up in a second kernel.",
-    "atomics/in-loop": "If the loop's updates go to one address, accumulate a whole tile inside it, and call tl.sum "
-    "and tl.atomic_add once, after the loop.",
     "reuse": "Give each program a larger tile of outputs, and load what they share once, outside the loop.",
     "barriers": "Reduce once, after the loop: accumulate a whole tile inside it, and call tl.sum or tl.max at the end. "
     "A lower num_warps also shortens each reduction.",
@@ -63,8 +65,7 @@ _BOUNDS: dict[Bound, str] = {
 }
 
 
-def advise_on_flaw(flaw: Flaw) -> str | None:
-    launch = flaw.launch
+def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     if flaw.fix == "tensor-cores" and (version_of(launch) or _FIRST_WITH_MMA) < _FIRST_WITH_MMA:
         return "Triton does not use this GPU's tensor cores, so call torch.matmul on float16 tensors for the product."
     if _transposes_tiles(launch) and flaw.fix == "bank-conflicts":
@@ -81,7 +82,7 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
         case "local-memory":
             return _advise_on_spills(launch)
         case "register-cap":
-            return _advise_on_register_cap(flaw)
+            return _advise_on_register_cap(flaw, launch)
         case "block-size":
             warps = max(1, (flaw.count("block_size") or 256) // 32)
             tile = "scale the tile by the same factor"
@@ -96,8 +97,20 @@ def advise_on_flaw(flaw: Flaw) -> str | None:
         case "wider-loads":
             return _advise_on_block_width(flaw)
         case "more-blocks" if flaw.form != "uneven":
-            return _advise_on_grid(flaw)
+            return _advise_on_grid(flaw, launch)
     return flaw.pick(_TEXTS)
+
+
+def is_cured_by_num_warps(flaw: Flaw, launch: Launch) -> bool:
+    if flaw.fix == "local-memory":
+        return _count_warps(launch) < _MOST_WARPS
+    if flaw.fix == "register-cap" or (flaw.fix == "wider-loads" and not uses_tensor_cores(launch)):
+        return _is_crowded(launch)
+    return flaw.fix in ("block-size", "fewer-warps")
+
+
+def uses_tensor_cores(launch: Launch) -> bool:
+    return (matrix_pct(launch) or 0) >= _TENSOR_WORK_PCT
 
 
 def _transposes_tiles(launch: Launch) -> bool:
@@ -120,10 +133,10 @@ def advise_on_bound(bound: Bound, launch: Launch) -> str:
     return _BOUNDS[bound]
 
 
-def _advise_on_grid(flaw: Flaw) -> str:
+def _advise_on_grid(flaw: Flaw, launch: Launch) -> str:
     """Smaller tiles share out the arithmetic, but leave as many bytes in flight as before."""
     split = "split the loop over a second grid axis, and combine any partial sums with tl.atomic_add"
-    waiting, cycles = (flaw.launch.get(key) or 0 for key in ("stall_long_scoreboard", "cycles_per_instruction"))
+    waiting, cycles = (launch.get(key) or 0 for key in ("stall_long_scoreboard", "cycles_per_instruction"))
     if flaw.form == "small-grid" and 2 * waiting > cycles > 0:
         return (
             f"Unless its loop carries more than a sum, launch {grid_target_text(flaw)}: {split}. "
@@ -167,17 +180,17 @@ def _is_capped(launch: Launch) -> bool:
     return (launch.get("registers_per_thread") or allowed) < allowed
 
 
-def _advise_on_register_cap(flaw: Flaw) -> str:
+def _advise_on_register_cap(flaw: Flaw, launch: Launch) -> str:
     registers = flaw.count("max_registers")
     cap = f"maxnreg={registers}" if registers else "maxnreg"
-    if _is_crowded(flaw.launch):
-        more = _more_warps_text(flaw.launch)
+    if _is_crowded(launch):
+        more = _more_warps_text(launch)
         return f"{more}: each thread then needs about half the registers, whereas {cap} may spill."
     return f"Pass {cap} in the launch or in its triton.Config, and check that the kernel's n_spills stays 0."
 
 
 def _count_warps(launch: Launch) -> int:
-    return (block_size_of(launch) or 128) // 32
+    return round(launch.get("block_size") or 128) // 32
 
 
 def _is_crowded(launch: Launch) -> bool:

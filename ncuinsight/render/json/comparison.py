@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from ncuinsight.explain.changes import edit_summary
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.results import Comparison, Outcome
 from ncuinsight.model.totals import Basis
 from ncuinsight.render.json.answer import AnswerJson, write_answer
-from ncuinsight.render.json.findings import ChecksJson, EvidenceJson, FindingJson
+from ncuinsight.render.json.findings import ChecksJson, EvidenceJson, FindingJson, write_findings
 from ncuinsight.render.json.kernel import KernelJson, write_kernel
 from ncuinsight.render.json.keys import about, added, project
 from ncuinsight.render.json.references import KernelReferenceJson, References
@@ -71,4 +72,6 @@ def write_comparison(pair: Comparison, references: References, private: bool) ->
         before=write_kernel(pair.before, references, private),
         after=write_kernel(pair.after, references, private),
         answer=write_answer(pair.answer),
+        changes=[project(edit, ChangeJson, summary=edit_summary(edit, pair)) for edit in pair.changes],
+        causes=write_findings(pair.causes, pair.answer),
     )

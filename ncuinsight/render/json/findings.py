@@ -1,11 +1,13 @@
 """Causes and their evidence, the rules that found none, and warnings."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import Struct
 
-from ncuinsight.model.findings import Confidence
-from ncuinsight.render.json.keys import about
+from ncuinsight.model.findings import Confidence, Finding
+from ncuinsight.model.results import Answer
+from ncuinsight.render.json.keys import about, project
 
 
 class EvidenceJson(Struct):
@@ -58,3 +60,8 @@ class ChecksJson(Struct):
 class WarningJson(Struct):
     code: Annotated[str, about("Stable.")]
     message: str
+
+
+def write_findings(findings: Iterable[Finding], answer: Answer) -> list[FindingJson]:
+    """A cause that has no remedy of its own shares the answer's."""
+    return [project(finding, FindingJson, advice=finding.advice or answer.next_step) for finding in findings]

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 
 from ncuinsight.model.history import Event, History, KernelHistory
 from ncuinsight.render.json.answer import AnswerJson, write_answer
-from ncuinsight.render.json.findings import FindingJson, WarningJson
+from ncuinsight.render.json.findings import FindingJson, WarningJson, write_findings
 from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, project, to_plain
 from ncuinsight.render.json.totals import ApplicationJson, whole_if_possible, write_application
 from ncuinsight.render.totals import main_pair
@@ -100,7 +100,13 @@ def _write_event(event: Event, history: History) -> EventJson:
     for contribution in application.contributions:
         contribution.comparison = None  # a history holds no comparisons to point into
     causes = [
-        project(pair, CauseJson, kernel=entry.after, answer=write_answer(pair.answer), findings=pair.causes)
+        project(
+            pair,
+            CauseJson,
+            kernel=entry.after,
+            answer=write_answer(pair.answer),
+            findings=write_findings(pair.causes, pair.answer),
+        )
         for entry in results.application.changed
         if (pair := main_pair(results, entry))
     ]

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from ncuinsight.model.forecast import Verdict
 from ncuinsight.model.results import KernelResult
+from ncuinsight.render.forecast import what_if
 from ncuinsight.render.json.answer import AnswerJson, write_answer
-from ncuinsight.render.json.findings import ChecksJson, FindingJson
+from ncuinsight.render.json.findings import ChecksJson, FindingJson, write_findings
 from ncuinsight.render.json.keys import about, added, project
 from ncuinsight.render.json.launch import LaunchJson, write_launch
 from ncuinsight.render.json.occupancy import (
@@ -17,8 +18,10 @@ from ncuinsight.render.json.occupancy import (
     WhatIfJson,
     write_occupancy,
     write_outlook,
+    write_point,
+    write_what_if,
 )
-from ncuinsight.render.json.opportunities import OpportunityJson, TogetherJson, write_opportunity
+from ncuinsight.render.json.opportunities import OpportunityJson, TogetherJson, write_opportunity, write_together
 from ncuinsight.render.json.references import KernelReferenceJson, References
 
 Unit = (
@@ -89,10 +92,12 @@ def write_kernel(kernel: KernelResult, references: References, private: bool) ->
         fix_saving_ns=kernel.saving_ns,
         occupancy=write_occupancy(kernel),
         verdict=kernel.forecast.verdict,
-        answer=write_answer(kernel.answer, kernel),
-        opportunities=[write_opportunity(entry) for entry in kernel.opportunities],
-        forecast=kernel.forecast.points,
-        what_if=kernel.forecast.what_if,
+        answer=write_answer(kernel.answer),
+        opportunities=[write_opportunity(entry, kernel) for entry in kernel.opportunities],
+        together=kernel.together and write_together(kernel.together),
+        findings=write_findings(kernel.findings, kernel.answer),
+        forecast=[write_point(point, kernel) for point in kernel.forecast_alone.points],
+        what_if=[write_what_if(way) for way in what_if(kernel)],
         outlook=write_outlook(kernel),
         units=kernel.loads,
         launch=write_launch(kernel.launch, private),

@@ -4,10 +4,15 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from ncuinsight.explain.limits import limit_text
 from ncuinsight.explain.occupancy import needs_text
+from ncuinsight.explain.reasons import way_text
 from ncuinsight.model.findings import Confidence
+from ncuinsight.model.forecast import WhatIf
 from ncuinsight.model.occupancy import Limiter
 from ncuinsight.model.results import KernelResult
+from ncuinsight.render.forecast import risk
+from ncuinsight.render.json.answer import figures_of
 from ncuinsight.render.json.keys import about, project
 
 
@@ -115,6 +120,30 @@ def write_occupancy(kernel: KernelResult) -> OccupancyJson:
     )
 
 
+def write_point(point: WhatIf, kernel: KernelResult) -> ForecastPointJson:
+    return project(
+        point.step,
+        ForecastPointJson,
+        **figures_of(point.estimate),
+        occupancy_pct=point.step.theoretical_pct,
+        needs=way_text(point),
+        limit=limit_text(point.estimate.next_limit),
+        risk=risk(point, kernel),
+    )
+
+
+def write_what_if(way: WhatIf) -> WhatIfJson:
+    return project(way, WhatIfJson, **figures_of(way.estimate), blocks_per_sm=way.step.blocks_per_sm)
+
+
 def write_outlook(kernel: KernelResult) -> OutlookJson:
-    forecast = kernel.forecast
-    return project(forecast, OutlookJson, bytes_in_flight=forecast.in_flight, ncu_speedup=kernel.ncu_speedup)
+    forecast, flight = kernel.forecast, kernel.in_flight
+    return project(
+        kernel,
+        OutlookJson,
+        confidence=forecast.confidence,
+        reason=kernel.verdict_reason,
+        roof_speedup=forecast.roof_speedup,
+        best=forecast.best and write_point(forecast.best, kernel),
+        bytes_in_flight=flight and project(flight, BytesInFlightJson, summary=kernel.in_flight_summary),
+    )

@@ -4,8 +4,12 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from ncuinsight.explain.limits import limit_text
+from ncuinsight.explain.opportunities import advice_text, summary_text
 from ncuinsight.model.findings import Confidence
-from ncuinsight.model.opportunities import Opportunity, opcode_of
+from ncuinsight.model.opportunities import Opportunity, Together, opcode_of
+from ncuinsight.model.results import KernelResult
+from ncuinsight.render.json.answer import figures_of
 from ncuinsight.render.json.findings import EvidenceJson
 from ncuinsight.render.json.keys import about, project
 
@@ -48,6 +52,20 @@ class TogetherJson(Struct):
     next_limit: str | None
 
 
-def write_opportunity(opportunity: Opportunity) -> OpportunityJson:
-    locations = [project(place, LocationJson, opcode=opcode_of(place.sass)) for place in opportunity.locations]
-    return project(opportunity, OpportunityJson, locations=locations)
+def write_opportunity(opportunity: Opportunity, kernel: KernelResult) -> OpportunityJson:
+    estimate = opportunity.estimate
+    return project(
+        opportunity,
+        OpportunityJson,
+        **figures_of(estimate),
+        summary=summary_text(opportunity, kernel.decision),
+        advice=advice_text(opportunity, kernel.launch),
+        evidence=opportunity.flaw.evidence,
+        locations=[project(place, LocationJson, opcode=opcode_of(place.sass)) for place in opportunity.locations],
+        next_limit=estimate and limit_text(estimate.next_limit),
+    )
+
+
+def write_together(together: Together) -> TogetherJson:
+    estimate = together.estimate
+    return project(together, TogetherJson, **figures_of(estimate), next_limit=limit_text(estimate.next_limit))

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from ncuinsight.model.report import Results
-from ncuinsight.render.json.answer import AnswerJson, write_report_answer
+from ncuinsight.render.json.answer import AnswerJson, write_answer
 from ncuinsight.render.json.comparison import ComparisonJson, UnmatchedJson, write_comparison
 from ncuinsight.render.json.findings import WarningJson
 from ncuinsight.render.json.kernel import KernelJson, write_kernel
@@ -107,7 +107,7 @@ def _write_short_parts(results: Results, references: References) -> ReportJson:
         ReportJson,
         schema_version=SCHEMA_VERSION,
         generator="ncuinsight",
-        answer=write_report_answer(results),
+        answer=write_answer(results.answer),
         application=results.application and write_application(results.application),
         kernels=(),
         comparisons=(),

@@ -1,13 +1,11 @@
-"""Pieces from which the rules put a finding's own words together."""
+"""Pieces from which the fixes and the rules put their words together."""
 
 from dataclasses import replace
 
-from ncuinsight.model.findings import RuledOut
-from ncuinsight.model.quantities import counted, in_sentence, number, quantity
-from ncuinsight.perf.measures import WARPS
+from ncuinsight.model.findings import Judgement, RuledOut
+from ncuinsight.model.quantities import in_sentence, number, quantity
 from ncuinsight.perf.pair import Contrast, Pair
 from ncuinsight.perf.run import Measure, Run
-from ncuinsight.rules.base.rule import Judgement
 
 
 def at_warps(run: Run) -> str:
@@ -23,19 +21,6 @@ def at_warps(run: Run) -> str:
 def at_threads(run: Run) -> str:
     """A phrase such as "256 threads per block"."""
     return f"{number(run['block_size'])} threads per block"
-
-
-def setting(pair: Pair, run: Run) -> str:
-    """What gave this run of the pair its resident warps, in the terms that its programmer would change."""
-    if pair.change("block_size") not in (None, 1):
-        return at_threads(run)
-    if pair.change(WARPS) == 1 and pair.change("grid_size") not in (None, 1):
-        return f"a grid of {counted(run['grid_size'], 'block')}"
-    return at_warps(run)
-
-
-def block_advice(step: Contrast) -> str:
-    return f"{either(step, 'Go back to', 'Keep')} {at_threads(step.cheap)}."
 
 
 def against(step: Contrast, measure: Measure) -> str:
@@ -63,14 +48,6 @@ def naming_run(subject: Run | Pair, run: Run, judgement: Judgement) -> Judgement
 def either(step: Contrast, added: str, removed: str) -> str:
     """The words for a cost that the change added, or for one that it removed."""
     return added if step.added else removed
-
-
-def undo(step: Contrast, change: str) -> str:
-    """Advice that names the cheap run's setting, whichever way the user went; never a step to a slower run."""
-    if step.pays:
-        faster = setting(Pair(step.cheap, step.costly), step.costly)
-        return f"{either(step, 'Keep', 'Go back to')} {faster}, which is faster even so."
-    return f"{either(step, 'Go back to', 'Keep')} {change}."
 
 
 def went(pair: Pair, measure: Measure) -> str:

@@ -1,7 +1,6 @@
 """Reasons to trust the counters less. Each lowers the confidence of the findings that it touches."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 
 from ncuinsight.model.findings import Finding
 from ncuinsight.model.quantities import percent, quantity
@@ -9,7 +8,7 @@ from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import DRAM_BUSY, DRAM_BYTES
 from ncuinsight.perf.pair import UNLIKE_REPEATS_PCT
 from ncuinsight.perf.run import Run, at_least, below, ratio, within
-from ncuinsight.rules.base.rule import Rule
+from ncuinsight.rules.rule import Rule
 
 PASSES_DISAGREE = Threshold(
     1.2,
@@ -23,14 +22,10 @@ UNWRITTEN = Threshold(0.25, "stores left in L2", "Stores that have not reached D
 THRESHOLDS = (PASSES_DISAGREE, L2_FILL_NS, UNWRITTEN)
 
 
-def with_doubts(rule: Rule, finding: Finding, runs: Sequence[Run]) -> Finding:
+def find_doubts(rule: Rule, finding: Finding, runs: Sequence[Run]) -> Iterable[str]:
     if rule.role in ("launch", "build", "incomparable"):
-        return finding
-    doubts = dict(doubt for run in runs for doubt in _doubts(rule, finding, run))
-    if not doubts:
-        return finding
-    lowered = "likely" if finding.confidence == "confirmed" else finding.confidence
-    return replace(finding, confidence=lowered, doubts=(*finding.doubts, *doubts.values()))
+        return ()
+    return dict(doubt for run in runs for doubt in _doubts(rule, finding, run)).values()
 
 
 def _doubts(rule: Rule, finding: Finding, run: Run) -> Iterator[tuple[str, str]]:

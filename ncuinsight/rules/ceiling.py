@@ -2,22 +2,20 @@
 
 from dataclasses import dataclass, replace
 
-from ncuinsight.model.findings import Confidence, Evidence, RuledOut
-from ncuinsight.model.forecast import UnitLoad
-from ncuinsight.model.quantities import capitalised, percent, times
+from ncuinsight.fixes import form_of
+from ncuinsight.fixes.phrases import at_warps
+from ncuinsight.fixes.waste import waste_in
+from ncuinsight.model.estimates import UnitLoad
+from ncuinsight.model.findings import Confidence, Evidence, RuledOut, confidence
+from ncuinsight.model.quantities import capitalised, listing, percent, times
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measured import FLAT, HIDDEN_ROOF, QUEUEING_LOSS
 from ncuinsight.perf.measures import WARPS
-from ncuinsight.perf.pair import MATTERS, Pair
+from ncuinsight.perf.pair import MATTERS, NO_GAIN, Pair
 from ncuinsight.perf.roofs import FULL, NEARLY_FULL, THROTTLED
 from ncuinsight.perf.run import Run, at_least, below
 from ncuinsight.perf.saturation import AGREES, blamed_unit, candidates, is_compute, stalls_of
-from ncuinsight.rules.base.phrases import at_warps
-from ncuinsight.rules.base.rule import confidence
 
-NO_GAIN = Threshold(
-    0.6, "share of the gain missed", "Added warps that miss this much of their expected gain are queueing."
-)
 PLAINLY_FULL_PCT = Threshold(
     70,
     "utilisation that confirms saturation, %",
@@ -65,10 +63,12 @@ class Ceiling:
         """How full the unit is, without a full stop. `name` starts the sentence."""
         load = f"{percent(self.load.load_pct)} of its peak"
         if isinstance(subject, Run):
+            if waste := [form_of(found.flaw).flaw for found in waste_in(subject, self.load)]:
+                return f"{name} runs at {load}, but much of that work comes from {listing(waste)}"
             if self.load.measured:
                 return f"{name} levels off at {load}, as the other runs in this input show"
             if self.load.fullness < FULL:
-                return f"{name} runs at {load}, near enough to its roof that more warps would mostly queue"
+                return f"{name} runs at {load}, so nearly saturated that more warps would mostly queue"
             return f"{name} runs at {load}, about the most that it sustains in practice"
         earlier = subject.low.load_of(self.load.unit)
         if subject.expected == 1 or (subject.resized and subject.timing == "unchanged"):
@@ -118,7 +118,7 @@ def added_warps(subject: Run | Pair) -> bool:
 def below_its_roof(rule: str, run: Run, load: UnitLoad | None) -> RuledOut | None:
     if load is None or load.fullness >= FULL:
         return None
-    if load.fullness >= NEARLY_FULL and run.outlook.verdict != "will-help":
+    if load.fullness >= NEARLY_FULL and run.forecast.verdict != "will-help":
         return None
     level = f"{capitalised(load.name)} runs at {percent(load.load_pct)} of its peak"
     return RuledOut(rule, f"{level}, and could sustain {percent(load.roof_pct)}.")
@@ -144,7 +144,7 @@ def _ceiling(run: Run, load: UnitLoad) -> Ceiling:
 def _nearly_reached(run: Run) -> list[Ceiling]:
     """A unit just short of its roof is the limit if the model, too, finds nothing left for more warps to gain."""
     loads = candidates(run.loads)
-    if not loads or loads[0].fullness < NEARLY_FULL or run.outlook.verdict == "will-help" or run.outlook.costly:
+    if not loads or loads[0].fullness < NEARLY_FULL or run.forecast.verdict == "will-help" or run.forecast.costly:
         return []
     return [_ceiling(run, loads[0])]
 

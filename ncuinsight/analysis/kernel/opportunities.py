@@ -1,0 +1,83 @@
+"""A launch's flaws, ranked by what fixing each would give."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ncuinsight.explain.advice import edit_for
+from ncuinsight.fixes import FIXES, FIXES_BY_ID, debug_build
+from ncuinsight.fixes.sizing import estimate_rewrite, join, opportunity_of
+from ncuinsight.model.estimates import PAYS
+from ncuinsight.model.findings import CONFIDENCES
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Opportunity, Together
+from ncuinsight.perf.predict import predict
+from ncuinsight.perf.ranges import NOISE
+from ncuinsight.perf.run import Run
+
+_UNHIDDEN = 1.2  # what a fix must give behind others, to be called hidden by them
+
+
+def list_opportunities(run: Run) -> tuple[Opportunity, ...]:
+    """List the largest gain first, then the flaws that cannot be sized, then those that cost nothing now.
+
+    A debug build comes before all else. Where two flaws have one remedy, the first stands for both.
+    """
+    ranked = sorted((found for fix in FIXES if (found := opportunity_of(run, fix))), key=_rank)
+    if debug := opportunity_of(run, debug_build.FIX):
+        lasting = (one for one in ranked if one.fix in debug_build.LASTING_FIXES)
+        ranked = [debug, *(replace(one, confidence="possible", hidden_by=(debug.fix,)) for one in lasting)]
+    else:
+        ranked = [_with_hider(run, one, ranked) if one.costs_nothing else one for one in ranked]
+    by_edit: dict[str, Opportunity] = {}
+    for one in ranked:
+        if one.costs_nothing and not one.hidden_by and not _is_waste(one):
+            continue
+        edit = edit_for(one.flaw, run.launch)
+        by_edit.setdefault(edit or one.fix, one if edit else replace(one, actionable=False))
+    return tuple(by_edit.values())
+
+
+def combine(run: Run, opportunities: Sequence[Opportunity]) -> Together | None:
+    """Estimate all the sized fixes at once; None if there is none.
+
+    Of the fixes that set the occupancy only the best counts, and a fix that would work against better ones is left out.
+    """
+    sized = [one for one in opportunities if one.estimate]
+    if not sized or not (best := sized[0].estimate):
+        return None
+    fixes, change = [sized[0].fix], sized[0].flaw.change
+    for one in sorted(sized[1:], key=lambda one: not _is_waste(one)):  # waste can make another fix lose
+        if not (change and one.flaw.change) or (one.fix in OCCUPANCY_FIXES and change.blocks_per_sm):
+            continue
+        joined = join(change, one.flaw.change)
+        estimate = estimate_rewrite(run.limits, joined, rebuilds=True)
+        if estimate is None or (estimate.speedup * NOISE < best.speedup and not _is_waste(one)):
+            continue
+        change = joined
+        fixes.append(one.fix)
+        if estimate.speedup > best.speedup:
+            best = replace(estimate, low=max(estimate.low, best.low), high=max(estimate.high, best.high))
+    alone = max(1.0, *(one.speedup for one in opportunities))
+    return Together(tuple(fixes), best, beats_each=best.speedup >= PAYS * alone)
+
+
+def _is_waste(opportunity: Opportunity) -> bool:
+    return FIXES_BY_ID[opportunity.fix].removes_waste
+
+
+def _rank(opportunity: Opportunity) -> tuple[int, float]:
+    if opportunity.estimate is None:
+        return 1, CONFIDENCES.index(opportunity.confidence) - len(CONFIDENCES) * _is_waste(opportunity)
+    return (0 if opportunity.pays else 2), -opportunity.speedup
+
+
+def _with_hider(run: Run, hidden: Opportunity, ranked: Sequence[Opportunity]) -> Opportunity:
+    """Name the first other fix, by rank, after which this one would pay."""
+    for other in ranked:
+        if other is hidden or other.estimate is None or not (hidden.flaw.change and other.flaw.change):
+            continue
+        if not (_is_waste(other) or (other.pays and _is_waste(hidden))):
+            continue
+        both = predict(run.limits, join(other.flaw.change, hidden.flaw.change))
+        if both and both.speedup >= _UNHIDDEN * max(1.0, other.speedup):
+            return replace(hidden, hidden_by=(other.fix,), speedup_after=both.speedup / max(1.0, other.speedup))
+    return hidden

@@ -1,0 +1,94 @@
+"""The form of a fix. Each fix's file fills one in, and all that reports say of its flaw derives from that."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ncuinsight.fixes.locations import Locator
+from ncuinsight.model.counters import CounterReading
+from ncuinsight.model.findings import Judgement, Role
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
+from ncuinsight.model.quantities import counted, quantity
+from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.pair import Pair
+from ncuinsight.perf.run import Measure, Run
+
+Advice = str | Callable[[Flaw, Launch], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Cause:
+    """A flaw as the reason for a kernel's time, or for the difference between two runs."""
+
+    id: str
+    title: str
+    meaning: str
+    gist: str  # a clause for a headline, about a run that has the flaw
+    needs: tuple[str, ...]  # the catalogue metrics that settle it
+    rule_out: Callable[[Run], str | None]  # quotes the figure that clears a run in which the flaw was not found
+    experiment: str
+    stalls: tuple[str, ...] = ()
+    role: Role = "limit"
+    outlasts_warps: bool = True  # more warps do not cure it, so it can be why they gained nothing
+    follows_from: tuple[str, ...] = ()
+    suspect: Callable[[Pair], Judgement] | None = None  # signs of it that only two runs together give
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way in which a flaw shows, with its words.
+
+    `action` and `flaw` can be a sentence's subject; `done` and `undone` are clauses about a pair's later run.
+    The first of the `symptoms` whose {figures} are all known is used. `advice` is for CUDA C++, and for any language
+    that has none of its own.
+    """
+
+    action: str
+    flaw: str
+    done: str
+    undone: str
+    symptoms: tuple[str, ...]
+    advice: Advice
+    condition: str = ""  # what the source must show, where a flaw is `conditional`; a clause after "only if"
+    locate: Locator | None = None
+    cause: Cause | None = None
+    unit: str | None = None  # at which the flaw costs its time
+    rebuilds: bool = False  # the fix reorganises the work or the data, so its range is wider
+
+
+@dataclass(frozen=True, eq=False)
+class Fix:
+    """One thing that a programmer can do to a kernel. `forms` needs an entry under "", for a flaw of no other form."""
+
+    id: str
+    title: str
+    meaning: str
+    forms: Mapping[str, Form]
+    find: Callable[[Run], Flaw | None]
+    was_made: Callable[[Pair], bool]  # whether the counters moved as this fix moves them
+    measures: tuple[Measure, ...]  # the evidence for a pair
+    thresholds: tuple[Threshold, ...] = ()
+    removes_waste: bool = False  # worth knowing of even while it costs nothing; other fixes could suit any kernel
+    counted: bool = False  # the profile measures what it removes; for others, the calibration holds a typical edit
+    brings: tuple[str, ...] = ()  # the fixes whose signs this edit brings along, which are then no edits of their own
+    price: str | None = None  # the fix whose flaw this edit can bring in
+    read_counters: Callable[[Run], Iterable[CounterReading]] | None = None  # for a capture of a few metrics
+
+    def form_of(self, flaw: Flaw) -> Form:
+        return self.forms.get(flaw.form) or self.forms[""]
+
+    def describe(self, flaw: Flaw) -> str:
+        """Say in a sentence how the flaw shows, with its figures where the capture has them."""
+        texts = {name: _Figure(value) for name, value in flaw.figures.items()}
+        for sentence in self.form_of(flaw).symptoms:
+            with suppress(KeyError):
+                return sentence.format_map(texts)
+        return ""
+
+
+class _Figure(float):
+    """In a symptom, {name:unit} gives the figure in that unit: %, x, byte, or a noun to count."""
+
+    def __format__(self, unit: str) -> str:
+        return quantity(float(self), unit) if unit in ("", "%", "x", "byte") else counted(float(self), unit)

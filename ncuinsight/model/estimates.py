@@ -1,0 +1,103 @@
+"""What a change should give, and what then sets the speed."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ncuinsight.model.quantities import in_sentence
+from ncuinsight.model.threshold import Threshold
+
+PAYS = Threshold(1.1, "a change pays", "A smaller gain is within what an estimate can tell from none.")
+CLEAR_GAIN = Threshold(1.25, "clear gain", "A gain this large stands out from the error of an estimate.")
+
+Suspect = Literal["reuse", "scatter", "queue"]
+Kind = Literal[
+    "unit",
+    "hot-spot",
+    "fetch",
+    "launch-rate",
+    "cache",
+    "stragglers",
+    "start-up",
+    "grid",
+    "waves",
+    "memory-latency",
+    "latency",
+    "design",
+    "unseen",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class UnitLoad:
+    """A unit's load and the most that it sustains in practice, both in percent of its nominal peak."""
+
+    unit: str  # dram, l2, l1, shared, issue, a pipe; memory or compute where the file does not say which
+    title: str
+    key: str  # the catalogue metric that it was read from
+    load_pct: float
+    roof_pct: float
+    measured: bool = False  # other runs in the input showed where it levels off
+
+    @property
+    def fullness(self) -> float:
+        return self.load_pct / self.roof_pct
+
+    @property
+    def name(self) -> str:
+        """The title for the middle of a sentence."""
+        if self.unit in ("memory", "compute"):
+            if self.unit == "memory":
+                return "the memory system"
+            return "one of the SM's pipes"
+        title = in_sentence(self.title)
+        if self.unit in ("dram", "l1", "l2", "shared", "issue"):
+            return title
+        return f"the {title}"
+
+
+@dataclass(frozen=True, slots=True)
+class Overflow:
+    """The cache that reused data would outgrow: the distinct bytes that a block brings there, and its reads of each."""
+
+    cache: Literal["l1", "l2"]
+    footprint_bytes: float
+    reads: float
+    likely: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """For a `unit`, `load` is its load today, and `unit` is DRAM also where L2 only passes DRAM's traffic on."""
+
+    kind: Kind
+    unit: str | None = None
+    load: UnitLoad | None = None
+    overflow: Overflow | None = None
+    waves: int = 0
+
+
+class Doubt(NamedTuple):
+    """The sources of doubt, as logarithms. A calibration's Spread has a coefficient for each, and says what it is."""
+
+    change: float = 0.0
+    denied: float = 0.0
+    knee: float = 0.0
+    crowding: float = 0.0
+    overflow: float = 0.0
+    queued: float = 0.0
+    few_waves: float = 0.0
+    scatter: float = 0.0
+    withheld: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A speedup, with a range that should hold the truth nine times in ten."""
+
+    speedup: float
+    low: float
+    high: float
+    next_limit: Limit
+    doubt: Doubt = field(default_factory=Doubt)
+    overflow: Overflow | None = None  # where reuse may outgrow a cache enough to cost time
+    suspect: Suspect | None = None  # a limit that the capture cannot show, and that holds this estimate down

@@ -141,7 +141,8 @@ def _list_ends(ledger: Ledger) -> set[Account]:
 def _find_short_before(ledger: Ledger) -> Doubt | None:
     """A few more launches are what a gate is for. More of most kernels, or many new ones at the end, are more steps."""
     counts = [ledger.tally(account) for account in ledger.accounts if account.entries]
-    if _are_most(sum(new.launches > old.launches for old, new in counts), len(counts)):
+    more = sum(new.launches > old.launches for old, new in counts)
+    if more == len(counts) > 1 or _are_most(more, len(counts)):
         return Doubt("other-span", "before")
     placed = {*ledger.entries, *ledger.unbooked, *(group for one in ledger.pairing.fusions for group in one.groups)}
     known = {group.name for group in ledger.before}

@@ -64,6 +64,7 @@ class Ledger:
     before: Sequence[Group]
     after: Sequence[Group]
     pairing: Pairing
+    _tallies: dict[Account | Entry, tuple[Tally, Tally]] = field(default_factory=dict, init=False)
 
     @cached_property
     def before_runs(self) -> Runs:
@@ -198,8 +199,12 @@ class Ledger:
         return times_fewer > 1 and not within(growth, SAME_COUNT) and within(growth / times_fewer, SAME_COUNT)
 
     def tally(self, part: Account | Entry) -> tuple[Tally, Tally]:
-        before = Tally(self.before_runs.time_ns(part.before), self.before_runs.launches(part.before))
-        return before, Tally(self.after_runs.time_ns(part.after), self.after_runs.launches(part.after))
+        if part not in self._tallies:
+            self._tallies[part] = (
+                Tally(self.before_runs.time_ns(part.before), self.before_runs.launches(part.before)),
+                Tally(self.after_runs.time_ns(part.after), self.after_runs.launches(part.after)),
+            )
+        return self._tallies[part]
 
     def from_duration_ns(self, entry: Entry) -> float:
         """Give the time that the later launches gained or lost by each taking another time."""

@@ -7,14 +7,14 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ncuinsight.analysis.repeats import Group, configuration_key, group_repeats
+from ncuinsight.analysis.repeats import Group, amount_of_work, configuration_key, group_repeats
 from ncuinsight.analysis.selection import Selection
 from ncuinsight.model.profile import Launch, Notice
 from ncuinsight.model.quantities import listing, times
 from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import SINGLE_RUN_NOISE_PCT, Pair
-from ncuinsight.perf.run import Run, within
-from ncuinsight.perf.work import SAME_COUNT, compare_work
+from ncuinsight.perf.run import Run, ratio, within
+from ncuinsight.perf.work import IN_STEP, SAME_COUNT, compare_work
 
 _SAME_PROGRAM = 0.5  # the share of their kernel names that two runs have in common, at least
 _WHOLE_RUN = 0.8  # a capture with a smaller share of the program's kernels was filtered or cut short
@@ -167,6 +167,10 @@ def _repeats(file: _File, fullest: _File) -> bool:
 
 def has_other_input(pair: Pair) -> bool:
     """Whether the counters show other work, or say nothing while the same code starts another number of threads."""
+    old, new = pair.before.launch, pair.after.launch
+    work = ratio(amount_of_work(new), amount_of_work(old))
+    if within(work, IN_STEP) and configuration_key(old) == configuration_key(new):
+        return False  # as in nearly every pair of reruns, and far quicker to see
     verdict = compare_work(pair).verdict
     if verdict != "unknown" or not pair.same_code or pair.change("block_size") != 1:
         return verdict == "different"

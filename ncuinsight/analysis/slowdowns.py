@@ -84,6 +84,12 @@ def _measure_kernels(ledger: Ledger, ignored_ns: float) -> Iterator[tuple[Accoun
             alike = Account(olds[_identify(pair.before[0])], news[_identify(pair.after[0])])
             yield pair, _measure_pair(ledger, pair, alike, ignored_ns)
     settled = {*regrouped, *ledger.entries, *ledger.removed}
+    for account in ledger.accounts:
+        before, after = ledger.tally(account)
+        if account.entries and after.launches <= before.launches and not settled.issuperset(account.after):
+            # Launches moved to another shape, which may come from another input.
+            slowdown = _measure_together(ledger, account, ignored_ns)
+            yield account, replace(slowdown, readings={**slowdown.readings, "work": (min(slowdown.pct, 0),)})
     gone, come = ([one for one in side if one not in settled] for side in (ledger.whole.before, ledger.whole.after))
     if gone and come:
         left = Account(gone, come)
@@ -159,5 +165,12 @@ def _compare_clocks(ledger: Ledger, part: Account | Entry) -> float:
     longest = max(part.before, key=lambda group: group.total_ns or 0)
     formers = [ledger.entries[group].before[0] if group in ledger.entries else longest for group in part.after]
     weights = [(group.total_ns or 0) * (group in ledger.entries) for group in part.after]
-    ratios = [Pair(old.run, new.run).change("sm_clock_hz") or 1 for old, new in zip(formers, part.after, strict=True)]
+    ratios = [_compare_clock(Pair(old.run, new.run)) for old, new in zip(formers, part.after, strict=True)]
     return statistics.fmean(ratios, weights if any(weights) else None)
+
+
+def _compare_clock(pair: Pair) -> float:
+    if pair.has("sm_clock_hz"):
+        return pair.change("sm_clock_hz") or 1
+    cycles = pair.change("elapsed_cycles")
+    return cycles * pair.speedup if cycles and pair.speedup else 1

@@ -65,7 +65,7 @@ def add_up(
         before_runs=ledger.before_runs.count,
         after_runs=ledger.after_runs.count,
         complete=not any(map(is_damaged, selections)) and (doubt is None or doubt.kind not in _SHORT),
-        leads=not _is_one_kernel(ledger.whole, len(accounts)),
+        leads=not _is_one_kernel(ledger.whole, len(accounts)) or (doubt is not None and doubt.kind == "missing-rank"),
         doubt=doubt,
         ignored_ns=ignored_ns,
         totals=totals,

@@ -66,7 +66,7 @@ _READINGS = {
         f"Say what became of the kernels that went, with --pair BEFORE AFTER, {_DECLARE}.",
     ),
     "work": (
-        "{plain}, in a launch that seems to do more work",
+        "{plain}, in launches of another size",
         "Profile both versions on the same input. If you did, name the two with --pair.",
     ),
 }

@@ -21,7 +21,10 @@ def describe_gate(gate: Gate, results: Results, kernel_pct: float | None, total_
     yield f"Gate: {total_sentence(application)} ({signed(application.delta_ns)})."
     opening = "Gate cannot tell" if gate.verdict == "cannot-tell" else "Gate, unsure"
     steps = []
-    if gate.doubt:
+    if not results.comparisons and gate.verdict != "pass":
+        steps.append("Name the kernels that do one job with --pair BEFORE AFTER.")
+        yield f"{opening}: no kernel has a counterpart."
+    elif gate.doubt:
         sign, step = describe_doubt(gate.doubt)
         steps.append(step)
         yield f"{opening}: {sign}."
@@ -36,8 +39,6 @@ def describe_gate(gate: Gate, results: Results, kernel_pct: float | None, total_
         yield f"Gate: and {len(gate.excesses) - _MOST_LISTED} more."
     if gate.verdict == "fail" and any(entry.change == "removed" for entry in application.contributions):
         steps.append("If a slower kernel took over the work of one that went, say so with --fused BEFORE AFTER.")
-    if gate.verdict != "pass" and not results.comparisons:
-        steps.append("No kernel has a counterpart: name a pair with --pair BEFORE AFTER.")
     yield from (f"Gate: {step}" for step in dict.fromkeys(steps))
     if gate.verdict == "pass" and kernel_pct is not None:
         if results.unmatched:

@@ -92,7 +92,7 @@ def test_the_first_thirty_launches_do_not_pass_for_a_step(tmp_path, whole):
 
 
 @pytest.mark.parametrize("gate", [KERNELS, TOTAL])
-@pytest.mark.parametrize(("emptied", "expected"), [(True, 2)])
+@pytest.mark.parametrize(("emptied", "expected"), [(True, 2), (False, 0)])
 def test_an_empty_profile_stops_the_gate_and_a_readme_does_not(tmp_path, gate, emptied, expected):
     for side in "ab":
         (tmp_path / side).mkdir()
@@ -113,6 +113,21 @@ def test_a_disturbed_baseline_is_averaged_and_hides_nothing(tmp_path):
     assert (results.application.before_ns, results.answer.confidence) == (pytest.approx(1.55e6), "possible")
 
 
+@pytest.mark.parametrize(
+    ("heading", "before", "after"),
+    [
+        ("gpc__cycles_elapsed.max", "k,100.0,150000\nj,200.0,300000\n", "k,100.0,180000\nj,200.0,360000\n"),
+        ("", "k,100.25\nl,30.50\nj,200.75\n", "k,100.25\nl,30.50\nj,40"),
+    ],
+    ids=["more cycles in the same time", "a cut in the last cell"],
+)
+def test_a_table_that_hides_a_slowdown_does_not_pass(tmp_path, heading, before, after):
+    for name, rows in (("a.csv", before), ("b.csv", after)):
+        (tmp_path / name).write_text(f"kernel,time (us),{heading}".rstrip(",") + f"\n{rows}")
+    assert status(tmp_path / "a.csv", tmp_path / "b.csv", *BOTH) == 2
+    assert ncuinsight.compare(tmp_path / "a.csv", tmp_path / "b.csv").results.answer.confidence == "possible"
+
+
 def ranks(*times, name="rank"):
     return {f"{name}{rank}": [LOAD, ("solve", 500, time)] for rank, time in enumerate(times)}
 
@@ -131,6 +146,8 @@ CASES = {
     "renamed, moved and slower": ([*STEP, LOAD], [LOAD, CLAMP, STORE, ("sweep", 77, 130), LOAD], (), [2, 1]),
     "the loop at the end stopped": ([LOAD, *[SOLVE] * 10], [LOAD, *[SOLVE] * 4], (), [0, 2]),
     "a few launches are slower": ([SOLVE] * 10, [*[SOLVE] * 6, *[("solve", 500, 140)] * 4], (), [2, 1]),
+    "launches moved to a slower shape": ([SOLVE] * 4, [SOLVE, SOLVE, *[("solve", 400, 300, 256, 64)] * 2], (), [2, 1]),
+    "twice the steps": (STEP[:2], STEP[:2] * 2, (), [0, 2]),
     "a smaller input": (STEP, [(name, grid // 2, 0.8 * time) for name, grid, time in STEP], (), [2, 2]),
     "ranks swap their times": (ranks(100, 200), ranks(200, 100), (), [1, 1]),
     "uneven ranks stay": (ranks(100, 200), ranks(100.5, 201), (), [0, 0]),

@@ -165,7 +165,10 @@ def test_the_table_of_another_benchmark_is_not_joined_to_the_report(tmp_path):
 
 def test_a_problem_that_one_run_lacks_is_no_saving():
     whole = ncuinsight.load(FIXTURES / "workloads/nsight_python.profiled.csv.xz").to_frame()
-    assert ncuinsight.compare(whole, whole.query("problem_size == 'n=8192'")).results.application.doubt == "other-input"
+    assert (
+        ncuinsight.compare(whole, whole.query("problem_size == 'n=8192'")).results.application.doubt.kind
+        == "other-input"
+    )
 
 
 def test_two_runs_of_a_benchmark_are_compared_config_by_config(tmp_path):

@@ -161,6 +161,8 @@ class WideTable:
                 f" {len(self._header)} headings, as when commas in names or numbers have lost their quotes",
             )
         else:
+            if line[-1].isdigit() and self._lacks_decimals(cells[-1]):
+                self._parser.warn("truncated", f"the file ends in {cells[-1]}, which may have lost digits")
             cells += [""] * (len(self._header) - len(cells))
             for side, row in ({"": cells} if self.native else launches_in(cells, self._sides)).items():
                 self._read_row(row, side)
@@ -181,6 +183,11 @@ class WideTable:
             if timed_by == ["time"] and any(builder.invocations > 1 for builder in self._builders):
                 message = 'the time could be that of all calls or of each; read as each. Head it "time per call"'
                 self._parser.warn("ambiguous-number", message)
+
+    def _lacks_decimals(self, cell: str) -> bool:
+        """Whether a last cell is a whole number, under several that all have decimals."""
+        above = (row[-1] for _, row in self._rows)
+        return cell.strip().isdigit() and len(self._rows) > 1 and all(re.search(r"\d[.,]\d", one) for one in above)
 
     def _has_named_index(self, line: str) -> bool:
         """pandas prints the rows' names under no heading."""

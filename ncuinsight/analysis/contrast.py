@@ -21,22 +21,43 @@ from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.work import compare_work
 
 
-def contrast(before: Side, after: Side, top: int, declared: Declared | None = None, ignored_ns: float = 0.0) -> Results:
-    """A change in time of under `ignored_ns` counts as none."""
+def contrast(
+    before: Side,
+    after: Side,
+    top: int,
+    declared: Declared | None = None,
+    ignored_ns: float = 0.0,
+    *,
+    only_changed: bool = False,
+) -> Results:
+    """A change in time of under `ignored_ns` counts as none.
+
+    Judging a kernel is most of the work. With `only_changed`, the others are in the totals alone.
+    """
     sides = [replace(side, selection=pool_reruns(side.selection)) for side in (before, after)]
     old, new = (side.selection.groups for side in sides)
     pairing = pair_up(old, new, declared and declared.resolve(old, new))
     matches = sorted(pairing.matches, key=_importance, reverse=True)
+    matched = {group for match in matches for group in match}
+    ledger, selections = Ledger(old, new, pairing), [side.selection for side in sides]
+    if only_changed:
+        moved = {match[0].name for match in matches if _has_moved(ledger, match)}
+        matches = [match for match in matches if match is matches[0] or match[0].name in moved]
+        unjudged = matched.difference(*matches)
+        old, new = ([group for group in groups if group not in unjudged] for groups in (old, new))
+        sides = [
+            replace(side, selection=replace(side.selection, groups=groups))
+            for side, groups in zip(sides, (old, new), strict=True)
+        ]
     kernels, samples = judge_kernels(sides, choose_detailed(matches, [*old, *new], top), matches)
     judged = judge_matches(matches, kernels, samples, top, lambda match: _trust(match, pairing.matches[match]))
     comparisons = {
         match: replace(one, paired_by=pairing.matches[match]) for match, one in zip(matches, judged, strict=True)
     }
-    matched = {group for match in matches for group in match}
     unmatched = {group: Unmatched("before", kernels[group]) for group in old if group not in matched}
     unmatched |= {group: Unmatched("after", kernels[group]) for group in new if group not in matched}
     results = gather_results(sides, kernels, _warn_of_pairing(pairing, unmatched))
-    application = add_up(Ledger(old, new, pairing), [side.selection for side in sides], ignored_ns, matches)
+    application = add_up(ledger, selections, ignored_ns, matches)
     return replace(
         results,
         focus="comparison" if comparisons else results.focus,
@@ -46,6 +67,13 @@ def contrast(before: Side, after: Side, top: int, declared: Declared | None = No
         application=application,
         quoted=_find_quoted(application, list(comparisons.values())),
     )
+
+
+def _has_moved(ledger: Ledger, match: Match) -> bool:
+    if (entry := ledger.entries.get(match[0])) is None:
+        return False
+    before, after = ledger.tally(entry)
+    return abs(after.each_ns - before.each_ns) > ledger.launch_noise_ns(entry)
 
 
 def _trust(match: Match, basis: tuple[Basis, ...]) -> Confidence:

@@ -1,28 +1,31 @@
-"""Follows the total and each kernel through a series of runs, and compares the runs on both sides of each step."""
+"""Follows the total, each kernel and each rank through a series of runs."""
 
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ncuinsight.analysis.assemble import Side
-from ncuinsight.analysis.contrast import contrast
+from ncuinsight.analysis.history_gpus import changes_conditions, find_longest, keep_whole
+from ncuinsight.analysis.history_lineup import Lineup, line_up
+from ncuinsight.analysis.history_runs import RunFiles
+from ncuinsight.analysis.history_steps import list_events, list_slowdowns
 from ncuinsight.analysis.ledger import jitter_ns
 from ncuinsight.analysis.pairing import pair_up
 from ncuinsight.analysis.pairing.matching import bucket
-from ncuinsight.analysis.repeats import Group, configuration_key
-from ncuinsight.analysis.reruns import find_runs, pool_reruns
-from ncuinsight.analysis.selection import Selection, select
-from ncuinsight.analysis.trends import LEVEL_RUNS, find_least_share, find_trend, measure_scatter
-from ncuinsight.explain.history import history_answer
-from ncuinsight.explain.totals import comparison_answer, reason_answer
-from ncuinsight.model.history import Event, History, KernelHistory, Trend
+from ncuinsight.analysis.repeats import Group
+from ncuinsight.analysis.reruns import find_runs
+from ncuinsight.analysis.selection import Selection
+from ncuinsight.analysis.trends import Tolerance, find_trend, measure_noise
+from ncuinsight.explain.history import history_answer, list_warnings, name_gpus
+from ncuinsight.model.history import Gpu, History, KernelHistory, Series, Trend
 from ncuinsight.model.names.short import short_names
-from ncuinsight.model.profile import Notice, Profile
 from ncuinsight.perf.pair import SINGLE_RUN_NOISE_PCT
 
 _TOTAL_STEP = SINGLE_RUN_NOISE_PCT / 100
 _KERNEL_STEP = 0.05  # above the total's, since among many kernels and runs some pass 3% by chance
+_JITTERS = 2  # the same allowance, for kernels of a few microseconds
+
+Times = Sequence[float | None]
 
 
 @dataclass(eq=False)
@@ -34,60 +37,118 @@ class _Track:
     launches: list[float]
 
 
-def trace_history(runs: Mapping[str, Selection], ignored_ns: float, warnings: Iterable[Notice] = ()) -> History:
-    """`runs` are in order, by name. A change in time of under `ignored_ns` counts as none."""
-    selections = [pool_reruns(selection) for selection in runs.values()]
-    tracks = _follow_kernels(selections)
-    scatters = {track: measure_scatter(track.times) for track in tracks}
-    known = [scatter for scatter in scatters.values() if scatter is not None]
-    usual = statistics.median(known) if known else None  # one kernel's few runs may lie close by chance
+def trace_history(
+    runs: Sequence[RunFiles], kernel: str | None, ignored_ns: float, *, listed: bool, keep_order: bool
+) -> History:
+    """A change in time of under `ignored_ns` counts as none. `listed` runs came as a list, and not from a folder."""
+    lineup = line_up(runs, kernel, listed=listed, keep_order=keep_order)
+    series = _trace_series(lineup, ignored_ns)
+    warnings = [*list_warnings(series), *lineup.warnings]
+    return History(series, history_answer(series), tuple(dict.fromkeys(warnings)))
+
+
+def _trace_series(runs: Lineup, ignored_ns: float) -> Series:
+    selections = runs.selections
+    whole = [keep_whole(selections, places) for places in runs.by_gpu]
+    incomplete = set(range(len(selections))).difference(*whole)
+    tracks = _follow_kernels(selections, incomplete)
+    totals = [sum(track.times[run] or 0 for track in tracks) for run in range(len(selections))]
+    least_ns = max(ignored_ns, jitter_ns(1))
+    tolerance = Tolerance(_TOTAL_STEP, _TOTAL_STEP / 2, least_ns, _find_noise(totals, whole, _TOTAL_STEP) or 0)
+    names = name_gpus([find_longest(selections[places[0]]).launch for places in whole])
+    gpus = [
+        Gpu(name, tuple(places), find_trend(totals, places, tolerance))
+        for name, places in zip(names, whole, strict=True)
+    ]
+    total = _join_trends(gpu.total for gpu in gpus)
+    of_a_part = Tolerance(_KERNEL_STEP, _KERNEL_STEP, least_ns, tolerance.noise, frozenset(total.spikes))
+    kernels = _trace_kernels(tracks, whole, replace(of_a_part, time_ns=ignored_ns))
+    ranks = {
+        rank: _trace_part(times, present, of_a_part)
+        for rank, times in _follow_ranks(selections).items()
+        if (present := [found for places in whole if (found := [run for run in places if times[run]])])
+    }
+    events = tuple(list_events(runs.names, selections, gpus, kernels, ranks, ignored_ns))
+    latest = range(max(places[-1] for places in whole) + 1, len(selections))
+    return Series(
+        runs=runs.names,
+        dates=runs.dates,
+        order=runs.order,
+        incomplete=tuple(sorted(incomplete)),
+        unread_latest=runs.unread_latest,
+        gpus=tuple(gpus),
+        total=total,
+        kernels=tuple(kernels),
+        events=events,
+        slowdowns=tuple(list_slowdowns(events, total, kernels, ranks)),
+        suspects=tuple(place for place, kernel in enumerate(kernels) if _is_slower_in(kernel, latest, least_ns)),
+        other_conditions=any(changes_conditions(selections, places) for places in whole),
+    )
+
+
+def _trace_kernels(tracks: Sequence[_Track], gpus: Sequence[Sequence[int]], least: Tolerance) -> list[KernelHistory]:
+    noises = [noise for track in tracks if (noise := _find_noise(track.times, gpus, _KERNEL_STEP)) is not None]
+    usual = statistics.median(noises or [0])  # one kernel's few runs may lie close by chance
     names = short_names(track.names[-1] for track in tracks)
     kernels = []
     for track in tracks:
         most = max(track.launches)
-        share = find_least_share(_KERNEL_STEP, (scatters[track], usual))
-        trend = find_trend(track.times, share, max(ignored_ns, most * jitter_ns(most)))
+        time_ns = max(least.time_ns, _JITTERS * most * jitter_ns(most))
+        trend = _trace_part(track.times, gpus, replace(least, time_ns=time_ns, noise=usual))
         kernels.append(KernelHistory(tuple(track.names), names[track.names[-1]], tuple(track.launches), trend))
-    kernels.sort(key=lambda kernel: _rank(kernel.trend), reverse=True)
-    totals = [sum(track.times[run] or 0 for track in tracks) for run in range(len(runs))]
-    share = find_least_share(_TOTAL_STEP, [measure_scatter(totals)])
-    total = find_trend(totals, share, max(ignored_ns, jitter_ns(1)))
-    events = tuple(_list_events(selections, total, kernels, ignored_ns))
-    notices = [*warnings, *(notice for selection in selections for notice in selection.profile.warnings)]
-    main = _find_main_event(total, events)
-    answer = history_answer(tuple(runs), total, kernels, events, main)
-    return History(tuple(runs), total, tuple(kernels), events, main, answer, tuple(dict.fromkeys(notices)))
+    return sorted(kernels, key=lambda kernel: _measure_change(kernel.trend), reverse=True)
 
 
-def _rank(trend: Trend) -> tuple[float, float]:
+def _trace_part(times: Times, gpus: Sequence[Sequence[int]], least: Tolerance) -> Trend:
+    tolerance = replace(least, noise=max(_find_noise(times, gpus, _KERNEL_STEP) or 0, least.noise))
+    return _join_trends(find_trend(times, runs, tolerance) for runs in gpus)
+
+
+def _find_noise(times: Times, gpus: Sequence[Sequence[int]], least: float) -> float | None:
+    return measure_noise([time for runs in gpus for time in (*(times[run] for run in runs), None)], least)
+
+
+def _join_trends(trends: Iterable[Trend]) -> Trend:
+    """Take the ends from the GPU that fared worst, and the changes from all."""
+    found = list(trends)
+    worst = max(found, key=lambda one: (one.delta_ns * (one.direction != "steady"), one.first_ns + one.last_ns > 0))
+    return replace(
+        worst,
+        steps=tuple(sorted((step for trend in found for step in trend.steps), key=lambda step: step.run)),
+        drifts=tuple(sorted((drift for trend in found for drift in trend.drifts), key=lambda drift: drift.run)),
+        spikes=tuple(sorted(run for trend in found for run in trend.spikes)),
+    )
+
+
+def _measure_change(trend: Trend) -> tuple[float, float]:
     moved = 0.0 if trend.direction == "steady" else abs(trend.delta_ns)
     return max([moved, *(abs(step.delta_ns) for step in trend.steps)]), trend.last_ns
 
 
-def _find_main_event(total: Trend, events: Sequence[Event]) -> Event | None:
-    """Find the largest step in the way that the total went, unless the steps are a small part of a drift."""
-    if total.direction == "steady" and total.steps:
-        return max(events, key=lambda event: event.delta_ns)  # the loss, and not its undoing
-    if total.direction == "steady":
-        return max(events, key=lambda event: abs(event.delta_ns), default=None)
-    along = [event for event in events if event.delta_ns * total.delta_ns > 0]
-    if abs(sum(event.delta_ns for event in along)) < abs(total.delta_ns) / 4:
-        return None
-    return max(along, key=lambda event: abs(event.delta_ns))
+def _is_slower_in(kernel: KernelHistory, runs: range, least_ns: float) -> bool:
+    """Whether the launches that these runs kept take longer than as many did in the last whole run."""
+    trend, usual = kernel.trend, kernel.launches[runs.start - 1]
+    return bool(usual) and any(
+        (trend.times_ns[run] or 0) - least_ns > trend.last_ns * (1 + trend.least_step_pct / 100) * share
+        for run in runs
+        if (share := min(1, kernel.launches[run] / usual))
+    )
 
 
-def _follow_kernels(selections: Sequence[Selection]) -> list[_Track]:
-    """Pair each run with the one before, so that a kernel keeps its track when it is renamed or misses a run."""
+def _follow_kernels(selections: Sequence[Selection], incomplete: set[int]) -> list[_Track]:
+    """Pair each run with the whole one before, so that a kernel keeps its track when it is renamed or misses a run."""
     tracks: list[_Track] = []
     latest: dict[str, _Track] = {}
     previous: list[Group] = []
     for run, selection in enumerate(selections):
         groups = [group for group in selection.groups if group.total_ns]
-        matches = pair_up(previous, groups).matches if previous else {}
+        by_name = bucket(groups, lambda group: group.name)
+        renamed = previous and by_name.keys() != {group.name for group in previous}
+        matches = pair_up(previous, groups).matches if renamed else {}
         by_rising_claim = sorted(matches, key=lambda match: (match[0].name == match[1].name, match[1].total_ns))
         current = {new.name: latest[old.name] for old, new in by_rising_claim}
         claimed, repeats = set(current.values()), find_runs(groups)
-        for name, found in bucket(groups, lambda group: group.name).items():
+        for name, found in by_name.items():
             if name not in current and name in latest and latest[name] not in claimed:
                 current[name] = latest[name]
             elif name not in current:
@@ -97,57 +158,22 @@ def _follow_kernels(selections: Sequence[Selection]) -> list[_Track]:
             track.names = [*(known for known in track.names if known != name), name]
             track.times[run] = (track.times[run] or 0) + repeats.time_ns(found)
             track.launches[run] += repeats.launches(found)
-        latest |= current
-        previous = groups
+        if run in incomplete and previous:
+            latest = current | latest
+        else:
+            latest |= current
+            previous = groups
     return tracks
 
 
-def _list_events(
-    selections: Sequence[Selection], total: Trend, kernels: Sequence[KernelHistory], ignored_ns: float
-) -> Iterator[Event]:
-    stepped: dict[int, dict[int, float]] = defaultdict(dict)
-    for place, kernel in enumerate(kernels):
-        for step in kernel.trend.steps:
-            stepped[step.run][place] = step.delta_ns
-    of_total = {step.run for step in total.steps}
-    bounds = [0, *sorted({*stepped, *of_total}), len(selections)]
-    for start, run, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
-        deltas = stepped[run]
-        spikes = {*total.spikes, *(spike for place in deltas for spike in kernels[place].trend.spikes)}
-        before = _pool(selections, range(run - 1, start - 1, -1), spikes)
-        results = contrast(before, _pool(selections, range(run, end), spikes - {run}), 0, ignored_ns=ignored_ns)
-        if results.application is None:
-            continue
-        application = replace(results.application, leads=True)
-        yield Event(
-            run=run,
-            delta_ns=application.delta_ns if run in of_total else sum(deltas.values()),
-            kernels=tuple(sorted(deltas, key=lambda place: -abs(deltas[place]))),
-            comparison=replace(
-                results, application=application, answer=comparison_answer(application, results.comparisons)
-            ),
-            reason=reason_answer(application, results.comparisons),
-        )
-
-
-def _pool(selections: Sequence[Selection], runs: Sequence[int], spikes: Collection[int]) -> Side:
-    """Make one side of the first of these runs and the next ones like it, so that their spread sets the noise."""
-    usual = [run for run in runs if run not in spikes] or runs[:1]
-    first = _list_configurations(selections[usual[0]])
-    alike = [run for run in usual[:LEVEL_RUNS] if _list_configurations(selections[run]) == first]
-    launches = []
-    for run in alike:
-        wanted = {id(launch) for group in selections[run].groups for launch in group.launches}
-        wanted |= set(map(id, selections[run].failed))
-        # Each night's file may have the same name.
-        launches += [
-            replace(launch, source=f"{run}/{launch.source}")
-            for launch in selections[run].profile.launches
-            if id(launch) in wanted
-        ]
-    warnings = tuple(notice for run in alike for notice in selections[run].profile.warnings)
-    return Side(select(Profile(tuple(launches), warnings=warnings), None), lambda launches: [()] * len(launches))
-
-
-def _list_configurations(selection: Selection) -> set[Hashable]:
-    return {(group.name, configuration_key(group.launches[0])) for group in selection.groups}
+def _follow_ranks(selections: Sequence[Selection]) -> dict[str, Times]:
+    """A job waits for its slowest rank, which a sum or a mean over many would hide. Any file of several may be one."""
+    times: dict[str, list[float | None]] = defaultdict(lambda: [None] * len(selections))
+    for run, selection in enumerate(selections):
+        launches = (launch for group in selection.groups for launch in group.launches)
+        by_rank = bucket(launches, lambda launch: launch.rank or launch.source.rpartition("/")[2])
+        if len(by_rank) > 1:
+            for rank, found in by_rank.items():
+                group = Group(tuple(found))
+                times[rank][run] = (group.total_ns or 0) / len(group.sources)
+    return {rank: found for rank, found in times.items() if sum(map(bool, found)) > 1}

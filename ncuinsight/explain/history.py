@@ -1,56 +1,256 @@
 """The words for kernel time over a series of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ncuinsight.explain.totals import WIDE_NOISE_PCT, signed, size_text
-from ncuinsight.model.findings import Evidence
-from ncuinsight.model.history import Event, KernelHistory, Trend
-from ncuinsight.model.quantities import counted, listing, quantity
-from ncuinsight.model.results import Answer
+from ncuinsight.explain.totals import WIDE_NOISE_PCT, comparison_answer, reason_answer, signed, size_text
+from ncuinsight.model.findings import CONFIDENCES, Evidence
+from ncuinsight.model.history import Event, Gpu, OrderBasis, OrderDoubt, Series, Slowdown, Trend
+from ncuinsight.model.names.libraries import library_of
+from ncuinsight.model.profile import Launch, Notice
+from ncuinsight.model.quantities import counted, listing, percent, quantity
+from ncuinsight.model.results import Answer, Comparison
+from ncuinsight.model.totals import Application, Contribution
+from ncuinsight.perf.pair import SINGLE_RUN_NOISE_PCT
 
 _MOST_NAMED = 3
+_MOST_SLOWDOWNS = 6  # in the headline; the list under it has all
+_BASES: dict[OrderBasis, str] = {
+    "capture-times": "by the times of their captures",
+    "dates": "by the dates in their names",
+    "numbers": "by the numbers in their names",
+    "words": "by the words in their names",
+    "file-times": "by the times of their files",
+    "given": "as they were given",
+}
+_ORDER_DOUBTS: dict[OrderDoubt, str] = {
+    "contradicted": "their names, the order given and their captures' times do not all agree",
+    "ambiguous": "the names can be read in another way",
+    "unknown": "neither their names nor their captures tell their age",
+}
+_SET_ORDER = "If that is wrong, list the runs oldest first, with --keep-order."
 
 
-def history_answer(
-    runs: Sequence[str], total: Trend, kernels: Sequence[KernelHistory], events: Sequence[Event], main: Event | None
-) -> Answer:
-    opening = _trend_sentence(total, len(runs))
-    proof = (Evidence("Kernel time", total.last_ns, "ns", before=total.first_ns),)
-    if main is None:
-        moved = [kernel for kernel in kernels if kernel.trend.direction != "steady"]
-        if total.direction != "steady":
-            moved = [kernel for kernel in moved if kernel.trend.delta_ns * total.delta_ns > 0]
-        if total.direction == "steady" and not moved and total.least_step_pct > WIDE_NOISE_PCT:
-            return _unsteady_answer(runs, total)
-        if total.direction == "steady" and not moved:
-            return Answer(
-                f"{opening}, and no kernel changed for good.", "confirmed", "There is nothing to explain.", proof
-            )
-        largest = ""
-        if moved:
-            largest = f"; {moved[0].short_name} drifted most, by {signed(moved[0].trend.delta_ns)}"
-        step = f"Run compare on {runs[0]} and {runs[-1]} for the cause."
-        return Answer(f"{opening}. It changed little by little, with no large step{largest}.", "confirmed", step, proof)
-    if len(events) == 1:
-        which = "The one step"
+def history_answer(series: Series) -> Answer:
+    """Say where the time stands now, then what made it so, then what could make that untrue."""
+    if series.slowdowns:
+        story = _await_confirmation(series, series.slowdowns[0].event, explain_slowdown(series, series.slowdowns[0]))
     else:
-        which = f"Of {len(events)} steps, the main one"
-    headline = f"{opening}. {which} came with {runs[main.run]}. {main.reason.headline}"
-    if main.run == len(runs) - 1 and len(runs) > 2:
-        step = f"No later run confirms it yet, so capture it once more. {main.reason.next_step}"
-        return Answer(headline, "likely" if main.reason.confidence == "confirmed" else "possible", step, proof)
-    if total.direction == "steady" and total.steps and total.steps[-1].run > main.run:
-        step = f"The time was back with {runs[total.steps[-1].run]}, so there is nothing left to mend."
-        return Answer(headline, main.reason.confidence, step, proof)
-    return replace(main.reason, headline=headline, proof=proof)
+        story = _tell_of_the_rest(series)
+    doubts = list(_list_doubts(series))
+    steps = [doubt.next_step for doubt in doubts if doubt.next_step]
+    if series.slowdowns or series.events or not steps:
+        steps.append(story.next_step)
+    sentences = [describe_standing(series), story.headline, *(doubt.headline for doubt in doubts)]
+    return replace(
+        story,
+        headline=" ".join(filter(None, sentences)),
+        confidence=max((answer.confidence for answer in (story, *doubts)), key=CONFIDENCES.index),
+        next_step=" ".join(steps),
+        proof=tuple(_prove(gpu, series) for gpu in series.gpus),
+        gain="",
+        how="",
+    )
 
 
-def _unsteady_answer(runs: Sequence[str], total: Trend) -> Answer:
-    (low, fastest), *_, (high, slowest) = sorted(zip((time or 0 for time in total.times_ns), runs, strict=True))
-    span = f"between {quantity(low, 'ns')} and {quantity(high, 'ns')}"
-    step = f"Run compare on {fastest} and {slowest} to see what varies."
-    return Answer(f"Kernel time goes up and down {span}, which could hide a step.", "possible", step)
+def _prove(gpu: Gpu, series: Series) -> Evidence:
+    title = f"Kernel time on {gpu.name}" if len(series.gpus) > 1 else "Kernel time"
+    return Evidence(title, gpu.total.last_ns, "ns", before=gpu.total.first_ns)
+
+
+def describe_standing(series: Series) -> str:
+    """Give the answer's first sentences: what the total did, and the slowdowns that have lasted."""
+    sentences = [f"On {gpu.name}, kernel time {_describe_total(gpu)}." for gpu in series.gpus]
+    if len(series.gpus) == 1:
+        sentences = [f"Kernel time {_describe_total(series.gpus[0])}."]
+    return " ".join([*sentences, _name_slowdowns(series)] if series.slowdowns else sentences)
+
+
+def _describe_total(gpu: Gpu) -> str:
+    total, over = gpu.total, f"over {counted(len(gpu.runs), 'run')}"
+    first, last = quantity(total.first_ns, "ns"), quantity(total.last_ns, "ns")
+    if len(gpu.runs) == 1:
+        return f"was {last} in the one whole run"
+    if total.direction != "steady":
+        verb = "rose" if total.delta_ns > 0 else "fell"
+        return f"{verb} {size_text(total.first_ns, total.last_ns)} {over}, from {first} to {last}"
+    if _is_unsteady(gpu):
+        low, *_, high = sorted(total.times_ns[run] or 0 for run in gpu.runs)
+        return f"goes up and down between {quantity(low, 'ns')} and {quantity(high, 'ns')} {over}"
+    return f"{'ended where it began,' if total.steps or total.drifts else 'held'} at {last} {over}"
+
+
+def _is_unsteady(gpu: Gpu) -> bool:
+    spikes = len(gpu.total.spikes)
+    return gpu.total.least_step_pct > WIDE_NOISE_PCT or (spikes > 1 and 3 * spikes >= len(gpu.runs))
+
+
+def _name_slowdowns(series: Series) -> str:
+    slowdowns = series.slowdowns
+    if len(slowdowns) > 1:
+        places = [f"{place_text(series, one)} ({signed(one.lasting_ns)})" for one in slowdowns[:_MOST_SLOWDOWNS]]
+        if more := len(slowdowns) - len(places):
+            places.append(counted(more, "smaller one"))
+        return f"{len(slowdowns)} slowdowns have lasted, the largest first: {listing(places)}."
+    (main,) = slowdowns
+    lead = "A" if series.total.direction == "slower" else "But a"
+    lasted = "" if _is_latest(series, main.event) else ", and has lasted"
+    return f"{lead} slowdown of {quantity(main.lasting_ns, 'ns')} came {place_text(series, main)}{lasted}."
+
+
+def place_text(series: Series, slowdown: Slowdown) -> str:
+    if slowdown.event is None:
+        return f"as a drift from {series.runs[slowdown.run]} to {series.runs[slowdown.until]}"
+    rank = f" on {slowdown.rank}" if slowdown.rank else ""
+    return f"with {series.runs[slowdown.run]}{rank}"
+
+
+def explain_slowdown(series: Series, slowdown: Slowdown) -> Answer:
+    """Give the step's own reason, unless that is about a gain in the same run, or a loss that was undone."""
+    event, kernel = slowdown.event, None if slowdown.kernel is None else series.kernels[slowdown.kernel]
+    if event is None:
+        (runs,) = (gpu.runs for gpu in series.gpus if slowdown.run in gpu.runs)
+        ends = series.runs[runs[runs.index(slowdown.run) - 1]], series.runs[slowdown.until]
+        most = f"; {kernel.short_name} drifted most" if kernel else ""
+        return Answer(f"No one run is to blame{most}.", "likely", _advise_compare(*ends))
+    application = event.application
+    main = application.main
+    if kernel is None or application.doubt or (main and main.after in kernel.names and main.delta_ns > 0):
+        return event.reason
+    (step,) = (step for step in kernel.trend.steps if step.run == event.run)
+    span = f"from {quantity(step.before_ns, 'ns')} to {quantity(step.after_ns, 'ns')}"
+    advice = _advise_compare(series.runs[event.previous], series.runs[event.run])
+    return Answer(f"{kernel.short_name} {f'went {span}' if step.before_ns else 'is new'}.", "likely", advice)
+
+
+def _advise_compare(before: str, after: str) -> str:
+    return f"Run compare on {before} and {after} for the cause."
+
+
+def _tell_of_the_rest(series: Series) -> Answer:
+    """No slowdown stands, so tell of the largest loss that was undone, or of the largest gain."""
+    total, runs = series.total, series.runs
+    if total.direction == "faster" and 4 * sum(step.delta_ns for step in total.steps) > total.delta_ns:
+        return Answer("It fell little by little, and no slowdown has lasted.", "likely", "There is nothing to mend.")
+    if total.direction == "slower":
+        return Answer("No one run is to blame.", "possible", _advise_compare(runs[0], runs[-1]))
+    if not series.events:
+        if any(len(gpu.runs) > 1 and _is_unsteady(gpu) for gpu in series.gpus):
+            return Answer("That could hide a step.", "possible", "Capture on a GPU that nothing else uses.")
+        if all(len(gpu.runs) == 1 for gpu in series.gpus):
+            return Answer("No two runs can be compared.", "possible", "Capture a second whole run on the same GPU.")
+        if round(total.least_step_pct) > SINGLE_RUN_NOISE_PCT:
+            hidden = f"a change of under {percent(round(total.least_step_pct))} in the latest run would pass for noise"
+            return Answer(f"No slowdown has lasted, but {hidden}.", "likely", "There is nothing to mend yet.")
+        return Answer("No slowdown has lasted.", "likely" if total.spikes else "confirmed", "There is nothing to mend.")
+    loss = max(series.events, key=lambda event: event.delta_ns)
+    gain = min(series.events, key=lambda event: (event.run < loss.run and total.direction == "steady", event.delta_ns))
+    if total.direction == "steady" and loss.delta_ns > 0 and gain.run > loss.run:
+        step = "" if _is_latest(series, gain) else "There is nothing left to mend."
+        undone = f"The slowdown of {runs[loss.run]} was undone with {runs[gain.run]}."
+        return _await_confirmation(series, gain, Answer(undone, "confirmed", step))
+    headline = f"No lasting slowdown shows. The main step came with {runs[gain.run]}. {gain.reason.headline}"
+    return _await_confirmation(series, gain, replace(gain.reason, headline=headline))
+
+
+def _is_latest(series: Series, event: Event | None) -> bool:
+    return event is not None and any(gpu.runs[-1] == event.run for gpu in series.gpus)
+
+
+def _await_confirmation(series: Series, event: Event | None, answer: Answer) -> Answer:
+    if not _is_latest(series, event) or len(series.runs) == 2:
+        return answer
+    step = f"No later run confirms it yet, so capture it once more. {answer.next_step}".rstrip()
+    return replace(answer, confidence="likely" if answer.confidence == "confirmed" else "possible", next_step=step)
+
+
+def _list_doubts(series: Series) -> Iterator[Answer]:
+    """Yield what the reader must know before acting, each with the most confidence that it leaves."""
+    runs, last = series.runs, len(series.runs) - 1
+    if series.total.spikes:
+        verb = "was a spike" if len(series.total.spikes) == 1 else "were spikes"
+        yield Answer(f"{list_runs(series.total.spikes, runs)} {verb}.", "confirmed", "")
+    if series.unread_latest:
+        yield Answer(f"The latest run, {series.unread_latest}, cannot be read.", "possible", "Capture it again.")
+    if last in series.incomplete:
+        slower = list_runs(series.suspects, [kernel.short_name for kernel in series.kernels])
+        seen = f", and shows {slower} slower" if slower else ""
+        step = "Capture the latest run again, whole."
+        yield Answer(f"The latest run, {runs[last]}, is incomplete{seen}.", "possible", step)
+    if 0 in series.incomplete:
+        yield Answer(f"{runs[0]} is incomplete, unless the program has grown since.", "possible", "")
+    if earlier := [run for run in series.incomplete if 0 < run < last]:
+        verb = "is" if len(earlier) == 1 else "are"
+        yield Answer(f"{list_runs(earlier, runs)} {verb} incomplete.", "likely", "")
+    if len(series.gpus) > 1 and any(len(gpu.runs) > 1 for gpu in series.gpus):
+        first, later = min(gpu.runs[-1] for gpu in series.gpus), max(gpu.runs[0] for gpu in series.gpus)
+        if first < later:
+            step = f"Capture the code of {runs[first]} on the GPU of {runs[later]}."
+            yield Answer("A change that came with the change of GPU would not show.", "possible", step)
+    if breaks := [event.run for event in series.events if event.application.outcome == "incomparable"]:
+        yield Answer(f"Times before and since {list_runs(breaks, runs)} may not compare.", "possible", "")
+    if series.other_conditions:
+        step = "Capture every run with the same --clock-control and --cache-control."
+        yield Answer("The clocks or ncu's settings changed along the way.", "possible", step)
+    if series.order.doubt:
+        yield Answer("The order of the runs is in doubt.", "possible", "Check the order of the runs first.")
+
+
+def list_warnings(series: Series) -> Iterator[Notice]:
+    span = f"{order_text(series)}, from {series.runs[0]} to {series.runs[-1]}"
+    if series.order.doubt:
+        yield Notice("order-in-doubt", f"{span}, but {_ORDER_DOUBTS[series.order.doubt]}. {_SET_ORDER}")
+    elif series.order.overruled:
+        yield Notice("reordered", f"{span}, and not as given. {_SET_ORDER}")
+    if len(series.gpus) > 1:
+        gpus = listing(f"{gpu.name} ({counted(len(gpu.runs), 'run')})" for gpu in series.gpus)
+        yield Notice(
+            "mixed-gpus", f"The runs come from {len(series.gpus)} kinds of GPU: {gpus}. Each has its own trend."
+        )
+    for run in series.incomplete:
+        message = f"{series.runs[run]} lacks launches that the other runs have, so no trend rests on it."
+        yield Notice("incomplete-run", message)
+
+
+def order_text(series: Series) -> str:
+    return f"The runs are ordered {_BASES[series.order.basis]}"
+
+
+def name_gpus(launches: Sequence[Launch]) -> list[str]:
+    """Tell apart the GPUs of these launches, by the first description that differs for each."""
+    descriptions = (
+        [launch.device and launch.device.removeprefix("NVIDIA ") for launch in launches],
+        [launch.compute_capability and "CC {}.{}".format(*launch.compute_capability) for launch in launches],
+        [launch.has("sm_count") and f"the GPU with {launch['sm_count']:g} SMs" for launch in launches],
+    )
+    for names in descriptions:
+        if all(names) and len(set(names)) == len(names):
+            return list(map(str, names))
+    return [f"GPU {number}" for number in range(1, len(launches) + 1)]
+
+
+def explain_step(
+    application: Application, comparisons: Sequence[Comparison], before: str, after: str
+) -> tuple[Answer, Answer]:
+    """Give a step's answer, with and without its sentence on the total. It advises none of `compare`'s options."""
+    answer, reason = comparison_answer(application, comparisons), reason_answer(application, comparisons)
+    main = application.main
+    if application.doubt and application.doubt.side:
+        step = f"Check that {before} and {after} cover the same steps, and that the program finished in both."
+    elif application.doubt and application.doubt.kind == "other-input":
+        step = f"Check that {before} and {after} had the same input."
+    elif main and not (main.before and main.after) and not _is_a_librarys_choice(main):
+        verb = "brought in" if main.after else "took out"
+        step = f"Find the change between {before} and {after} that {verb} {main.short_name}."
+    elif not comparisons:
+        step = _advise_compare(before, after)
+    else:
+        return answer, reason
+    return replace(answer, next_step=step), replace(reason, next_step=step)
+
+
+def _is_a_librarys_choice(entry: Contribution) -> bool:
+    return entry.regrouping is not None and bool(library_of(entry.after or entry.before or ""))
 
 
 def trend_text(trend: Trend) -> str:
@@ -63,28 +263,8 @@ def trend_text(trend: Trend) -> str:
     return trend.direction
 
 
-def steps_text(trend: Trend, runs: Sequence[str]) -> str:
-    return _list_runs([step.run for step in trend.steps], runs)
-
-
-def spikes_note(trend: Trend, runs: Sequence[str]) -> str:
-    if not trend.spikes:
-        return ""
-    return f"The total stood out in {_list_runs(trend.spikes, runs)} and was back by the next run, which is no step."
-
-
-def _list_runs(places: Sequence[int], runs: Sequence[str]) -> str:
+def list_runs(places: Sequence[int], runs: Sequence[str]) -> str:
     names = [runs[place] for place in places[:_MOST_NAMED]]
     if len(places) > _MOST_NAMED:
         names.append(f"{len(places) - _MOST_NAMED} more")
     return listing(names) if names else ""
-
-
-def _trend_sentence(total: Trend, runs: int) -> str:
-    over = f"over {counted(runs, 'run')}"
-    if total.direction == "steady":
-        verb = "ended where it began," if total.steps else "held"
-        return f"Kernel time {verb} at {quantity(total.last_ns, 'ns')} {over}"
-    verb = "rose" if total.delta_ns > 0 else "fell"
-    span = f"from {quantity(total.first_ns, 'ns')} to {quantity(total.last_ns, 'ns')}"
-    return f"Kernel time {verb} {size_text(total.first_ns, total.last_ns)} {over}, {span}"

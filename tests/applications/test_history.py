@@ -36,7 +36,7 @@ def series(tmp_path):
     def trace(*times, **options):
         for run, time in enumerate(times):
             write_table(tmp_path / f"run{run}.csv", [("steady", 9, 100)] + ([("solver", 500, time)] if time else []))
-        return ncuinsight.history(tmp_path, **options).results
+        return ncuinsight.history(tmp_path, **options).results.series
 
     return trace
 
@@ -51,16 +51,16 @@ def test_each_step_is_found_with_its_run_and_cause(report):
     assert "_to_copy_" in double["contributions"][0]["after"]
     assert found["steps"][0]["causes"][0]["kernel"] == double["contributions"][0]["after"]
     assert (repeated["contributions"][0]["change"], repeated["before_runs"]) == ("more-launches", 3)
-    assert report.results.main_event.run == 4
+    assert found["slowdowns"][0]["run"] == 4
 
 
 @pytest.mark.slow
 def test_a_renamed_kernel_keeps_its_history_and_the_kernels_add_up(report):
-    largest = report.results.kernels[0]
+    largest = report.results.series.kernels[0]
     assert [name.replace("_to_copy_", "") for name in largest.names] == [largest.names[0]] * 2
     assert [step.run for step in largest.trend.steps] == [4]
     frame = report.to_frame()
-    assert list(frame.sum(axis="columns")) == pytest.approx(report.results.total.times_ns)
+    assert list(frame.sum(axis="columns")) == pytest.approx(report.results.series.total.times_ns)
     assert frame.iloc[0].sum() == pytest.approx(total_ns(launches_of(INDUCTOR[0])), rel=0.01)
     assert frame.isna().sum().sum() == 6  # the clamp, once it is fused
 
@@ -74,7 +74,7 @@ def test_the_json_follows_its_schema(report):
 def test_unchanged_code_has_no_steps(tmp_path, noise):
     chance = random.Random(1)
     runs = [write_export(tmp_path / f"{run}.csv", rerun(launches_of(INDUCTOR[0]), chance, noise)) for run in range(8)]
-    results = ncuinsight.history(runs).results
+    results = ncuinsight.history(runs).results.series
     assert (results.events, results.total.direction) == ((), "steady")
 
 
@@ -85,7 +85,7 @@ def test_unchanged_code_has_no_steps(tmp_path, noise):
         ((100, 150), [1], (), "slower"),
         ((100, 101, 150, 151, 100, 99), [2, 4], (), "steady"),
         ((100, 101, 180, 99, 100), [], (2,), "steady"),
-        ((100, 101, None, 99, 100), [], (2,), "steady"),
+        ((100, 101, None, 99, 100), [], (), "steady"),
         ((None, None, 50, 51), [2], (), "added"),
         ((100, 101, 99, 100, 70), [4], (), "faster"),
         ([100 * 1.02**run for run in range(12)], [], (), "slower"),
@@ -101,13 +101,13 @@ def test_steps_are_told_from_spikes_and_drift(series, times, steps, spikes, dire
     assert results.runs == tuple(f"run{run}.csv" for run in range(len(times)))
 
 
-def test_runs_that_go_up_and_down_confirm_nothing(series):
-    results = series(100, 200, 101, 201, 99, 199)
-    assert (results.events, results.answer.confidence) == ((), "possible")
+def test_runs_that_go_up_and_down_confirm_nothing(series, tmp_path):
+    assert series(100, 200, 101, 201, 99, 199).events == ()
+    assert ncuinsight.history(tmp_path).results.answer.confidence == "possible"
 
 
-def test_a_loss_that_was_undone_is_the_main_step(series):
-    assert series(100, 101, 150, 151, 98, 99).main_event.run == 2
+def test_a_loss_that_was_undone_has_not_lasted(series):
+    assert series(100, 101, 150, 151, 98, 99).slowdowns == ()
 
 
 def test_a_small_step_can_be_ignored(series):
@@ -127,7 +127,7 @@ def test_one_kernel_has_a_history_with_the_cause_of_its_pair():
 def test_a_broken_run_is_left_out_with_a_warning(nights, tmp_path):
     (broken := tmp_path / "broken.csv").write_text("")
     results = ncuinsight.history([nights[0], broken, nights[4]]).results
-    assert (len(results.runs), [warning.code for warning in results.warnings]) == (2, ["unreadable"])
+    assert (len(results.series.runs), [warning.code for warning in results.warnings]) == (2, ["unreadable"])
     with pytest.raises(ncuinsight.InputError, match=r"broken\.csv"):
         ncuinsight.history([nights[0], broken])
 
@@ -154,11 +154,11 @@ def test_a_lone_folder_or_archive_holds_the_runs_in_natural_order(tmp_path):
     assert invoke("history", tmp_path / "runs", "-o", tmp_path / "runs/history.html").exit_code == 0
     for given in (tmp_path / "runs", archive):
         results = ncuinsight.history(given).results
-        assert (results.total.times_ns, results.warnings) == ((100e3, 150e3, 151e3), ())
+        assert (results.series.total.times_ns, results.warnings) == ((100e3, 150e3, 151e3), ())
 
 
 @pytest.mark.slow
 def test_a_capture_that_was_cut_short_is_no_sure_step(nights, tmp_path):
     (cut := tmp_path / "cut.csv").write_bytes(nights[1].read_bytes()[:-9000])
-    (event,) = ncuinsight.history([nights[0], cut]).results.events
-    assert (event.comparison.application.complete, event.reason.confidence) == (False, "possible")
+    results = ncuinsight.history([nights[0], cut], keep_order=True).results
+    assert (results.series.incomplete, results.series.events, results.answer.confidence) == ((1,), (), "possible")

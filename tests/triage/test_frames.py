@@ -79,7 +79,7 @@ def test_a_list_of_frames_is_several_runs_and_the_reports_frame_tells_the_sides_
     report = ncuinsight.compare([step, step], slower, top=0)
     assert (report.results.application.before_runs, report.results.application.change_pct) == (2, 100)
     assert report.to_frame().groupby("side")["launches"].sum().to_dict() == {"before": 10, "after": 5}
-    assert [event.run for event in ncuinsight.history([step, step, slower, slower]).results.events] == [2]
+    assert [event.run for event in ncuinsight.history([step, step, slower, slower]).results.series.events] == [2]
 
 
 def test_a_filter_does_not_make_neighbours_of_distant_launches():

@@ -1,0 +1,150 @@
+"""Compares the runs on both sides of each step in a history, and tells which slowdowns have lasted."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from ncuinsight.analysis.assemble import Side
+from ncuinsight.analysis.contrast import contrast
+from ncuinsight.analysis.repeats import configuration_key
+from ncuinsight.analysis.selection import Selection, select
+from ncuinsight.analysis.trends import LEVEL_RUNS
+from ncuinsight.explain.history import explain_step
+from ncuinsight.model.history import Event, Gpu, KernelHistory, Shift, Slowdown, Trend
+from ncuinsight.model.profile import Profile
+
+Key = TypeVar("Key")
+
+_PRICE_OF_A_GAIN = 0.1
+
+
+def list_events(
+    names: Sequence[str],
+    selections: Sequence[Selection],
+    gpus: Sequence[Gpu],
+    kernels: Sequence[KernelHistory],
+    ranks: Mapping[str, Trend],
+    ignored_ns: float,
+) -> list[Event]:
+    stepped = _index_steps(enumerate(kernel.trend for kernel in kernels))
+    with_steps = {*stepped, *_index_steps(ranks.items())}
+    events = []
+    for gpu in gpus:
+        of_total = {step.run: step for step in gpu.total.steps}
+        bounds = [0, *(at for at, run in enumerate(gpu.runs) if run in with_steps or run in of_total), len(gpu.runs)]
+        for start, at, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
+            run, previous = gpu.runs[at], gpu.runs[at - 1]
+            steps = stepped[run]
+            spikes = {*gpu.total.spikes, *(spike for place in steps for spike in kernels[place].trend.spikes)}
+            before = _pool(selections, gpu.runs[start:at][::-1], spikes)
+            after = _pool(selections, gpu.runs[at:end], spikes)
+            results = contrast(before, after, 0, ignored_ns=ignored_ns, only_changed=True)
+            assert results.application is not None  # every run has durations
+            application = replace(results.application, leads=True)
+            answer, reason = explain_step(application, results.comparisons, names[previous], names[run])
+            delta_ns = sum(step.delta_ns for step in steps.values()) if steps else application.delta_ns
+            events.append(
+                Event(
+                    run=run,
+                    previous=previous,
+                    delta_ns=of_total[run].delta_ns if run in of_total else delta_ns,
+                    kernels=tuple(sorted(steps, key=lambda place: -abs(steps[place].delta_ns))),
+                    comparison=replace(results, application=application, answer=answer),
+                    reason=reason,
+                )
+            )
+    return sorted(events, key=lambda event: event.run)
+
+
+def _index_steps(trends: Iterable[tuple[Key, Trend]]) -> dict[int, dict[Key, Shift]]:
+    by_run: dict[int, dict[Key, Shift]] = defaultdict(dict)
+    for key, trend in trends:
+        for step in trend.steps:
+            by_run[step.run][key] = step
+    return by_run
+
+
+def _pool(selections: Sequence[Selection], runs: Sequence[int], spikes: Collection[int]) -> Side:
+    """Make one side of the first of these runs and the next ones like it, so that their spread sets the noise."""
+    usual = [run for run in runs if run not in spikes] or runs[:1]
+    first = _list_configurations(selections[usual[0]])
+    alike = [run for run in usual[:LEVEL_RUNS] if _list_configurations(selections[run]) == first]
+    launches = []
+    for run in {selections[run].profile.sources: run for run in alike}.values():  # a file may be given twice
+        wanted = {id(launch) for group in selections[run].groups for launch in group.launches}
+        wanted |= set(map(id, selections[run].failed))
+        launches += [launch for launch in selections[run].profile.launches if id(launch) in wanted]
+    warnings = tuple(notice for run in alike for notice in selections[run].profile.warnings)
+    return Side(select(Profile(tuple(launches), warnings=warnings), None), lambda launches: [()] * len(launches))
+
+
+def _list_configurations(selection: Selection) -> set[Hashable]:
+    return {(group.name, configuration_key(group.launches[0])) for group in selection.groups}
+
+
+def list_slowdowns(
+    events: Sequence[Event], total: Trend, kernels: Sequence[KernelHistory], ranks: Mapping[str, Trend]
+) -> list[Slowdown]:
+    """List every loss that no later run took back, also where gains elsewhere outweigh it. The largest comes first."""
+    of_kernels = _index_steps(enumerate(kernel.trend for kernel in kernels))
+    of_ranks, of_total = _index_steps(ranks.items()), {step.run: step for step in total.steps}
+    found = []
+    for event in events:
+        run = event.run
+        steps = of_kernels[run]
+        lost = {place: _find_loss(event, kernels[place], step, steps.values()) for place, step in steps.items()}
+        lasting_ns = sum(lost.values())
+        if (step := of_total.get(run)) and step.delta_ns > 0:
+            unplaced_ns = step.delta_ns - sum(own.delta_ns for own in steps.values())
+            if lasting_ns or 2 * unplaced_ns > step.delta_ns:
+                lasting_ns = min(step.delta_ns, lasting_ns + min(max(0, unplaced_ns), step.lasting_ns))
+        slow = {rank: own.lasting_ns for rank, own in of_ranks[run].items() if own.lasting_ns}
+        rank = max(slow, key=slow.__getitem__) if 0 < 2 * len(slow) <= len(ranks) else None
+        if lasting_ns := lasting_ns or sum(slow.values()) or _find_hidden_loss(event, total):
+            found.append(Slowdown(run, run, lasting_ns, _find_largest(lost), rank, event))
+    found += _list_drifts(total, kernels, list(found))
+    return sorted(found, key=lambda slowdown: -slowdown.lasting_ns)
+
+
+def _find_loss(event: Event, kernel: KernelHistory, step: Shift, steps: Iterable[Shift]) -> float:
+    """A kernel that took over the work of others has lost only what they all lost together.
+
+    A new one that is tiny beside the gain of its run is the price of that gain.
+    """
+    application = event.application
+    if not step.lasting_ns or (not step.before_ns and step.delta_ns < -_PRICE_OF_A_GAIN * event.delta_ns):
+        return 0.0
+    entry = next((entry for entry in application.contributions if entry.after in kernel.names), None)
+    if entry and entry.regrouping is not None:
+        return max(0.0, min(step.lasting_ns, application.net_ns(entry)))
+    if step.before_ns or event.delta_ns > 0:
+        return step.lasting_ns
+    return max(0.0, step.lasting_ns - sum(other.before_ns for other in steps if not other.after_ns))
+
+
+def _find_hidden_loss(event: Event, total: Trend) -> float:
+    """Where captures begin to cover fewer steps, the total falls even if each launch takes longer."""
+    application = event.application
+    if application.doubt is None or application.doubt.side != "after":
+        return 0.0
+    lost_ns = sum(entry.from_duration_ns for entry in application.contributions)
+    lasting_ns = lost_ns - max(0.0, application.after_ns - total.last_ns)
+    return lasting_ns if 100 * lasting_ns > total.least_step_pct * application.after_ns else 0.0
+
+
+def _find_largest(losses: Mapping[int, float]) -> int | None:
+    return max((place for place in losses if losses[place]), key=losses.__getitem__, default=None)
+
+
+def _list_drifts(total: Trend, kernels: Sequence[KernelHistory], steps: Sequence[Slowdown]) -> Iterator[Slowdown]:
+    """Yield the drifts of the total that small steps do not account for, and those of kernels outside them."""
+    own = [(place, drift) for place, kernel in enumerate(kernels) for drift in kernel.trend.drifts if drift.lasting_ns]
+    for drift in total.drifts:
+        if 2 * sum(step.lasting_ns for step in steps if drift.run <= step.run <= drift.until) < drift.lasting_ns:
+            within = [(place, one) for place, one in own if one.run <= drift.until and drift.run <= one.until]
+            own = [entry for entry in own if entry not in within]
+            largest = _find_largest({place: one.lasting_ns for place, one in within})
+            yield Slowdown(drift.run, drift.until, drift.lasting_ns, largest, None, None)
+    for place, drift in own:
+        yield Slowdown(drift.run, drift.until, drift.lasting_ns, place, None, None)

@@ -32,7 +32,7 @@ class BuildLog:
         self._places: defaultdict[str, list[int]] = defaultdict(list)
 
     def feed(self, line: str) -> bool:
-        if "ptxas" not in line and "nvlink" not in line and "stack frame" not in line:
+        if "stack frame" not in line and not ("info" in line and ("ptxas" in line or "nvlink" in line)):
             return False
         if frame := _FRAME.search(line):
             self._frames[self._described] = int(frame[1]), int(frame[2]), int(frame[3])

@@ -12,7 +12,7 @@ from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import Runs, pool_reruns
 from ncuinsight.analysis.selection import Selection
 from ncuinsight.model.profile import Launch
-from ncuinsight.model.totals import Doubt
+from ncuinsight.model.totals import CaptureDoubt
 from ncuinsight.perf.conditions import has_other_clock, other_caches, other_device
 from ncuinsight.perf.pair import Pair
 
@@ -29,28 +29,28 @@ _SETTINGS: tuple[Callable[[Launch], Hashable], ...] = (
 )
 
 
-def doubt_between(before: Selection, after: Selection) -> Doubt | None:
+def doubt_between(before: Selection, after: Selection) -> CaptureDoubt | None:
     """Find the doubt without judging any kernel."""
     before, after = pool_reruns(before), pool_reruns(after)
     ledger = Ledger(before.groups, after.groups, pair_up(before.groups, after.groups))
     return find_doubt(ledger, before, after)
 
 
-def find_doubt(ledger: Ledger, before: Selection, after: Selection) -> Doubt | None:
+def find_doubt(ledger: Ledger, before: Selection, after: Selection) -> CaptureDoubt | None:
     """Give the gravest doubt. One about the before goes first, since it leaves a slower after unproven too."""
     if _ran_under_other_conditions(ledger):
-        return Doubt("other-conditions")
+        return CaptureDoubt("other-conditions")
     if _had_other_input(ledger):
-        return Doubt("other-input")
+        return CaptureDoubt("other-input")
     partial = _list_partial(ledger.before, ledger.before_runs), _list_partial(ledger.after, ledger.after_runs)
     if is_damaged(before) or partial[0] - partial[1]:
-        return Doubt("incomplete", "before")
+        return CaptureDoubt("incomplete", "before")
     if _lacks_ranks(ledger.before, ledger.after):
-        return Doubt("missing-rank", "before")
+        return CaptureDoubt("missing-rank", "before")
     if is_damaged(after) or partial[1] - partial[0]:
-        return Doubt("incomplete", "after")
+        return CaptureDoubt("incomplete", "after")
     if _lacks_ranks(ledger.after, ledger.before):
-        return Doubt("missing-rank", "after")
+        return CaptureDoubt("missing-rank", "after")
     return _find_short_after(ledger) or _find_short_before(ledger) or _find_all_alike(ledger)
 
 
@@ -105,7 +105,7 @@ def _had_other_input(ledger: Ledger) -> bool:
     return most_time or 2 * len(ledger.other_work) > len(ledger.pairing.matches)
 
 
-def _find_short_after(ledger: Ledger) -> Doubt | None:
+def _find_short_after(ledger: Ledger) -> CaptureDoubt | None:
     """Take launches that went from the middle for an edit, and those at either end, or of most kernels, for a cut."""
     if not ledger.lost:
         return None
@@ -113,10 +113,10 @@ def _find_short_after(ledger: Ledger) -> Doubt | None:
     lacking = tuple(dict.fromkeys(group.name for group in gone))
     paired = [account for account in ledger.accounts if account.entries]
     if _are_most(sum(account in ledger.lost for account in paired), len(paired)):
-        return Doubt("other-span", "after", lacking)
+        return CaptureDoubt("other-span", "after", lacking)
     most = _are_most(len(ledger.lost), sum(bool(account.before) for account in ledger.accounts))
     if most or any(account in ledger.lost for account in _list_ends(ledger)):
-        return Doubt("ends-early" if lacking else "other-span", "after", lacking)
+        return CaptureDoubt("ends-early" if lacking else "other-span", "after", lacking)
     return None
 
 
@@ -138,24 +138,24 @@ def _list_ends(ledger: Ledger) -> set[Account]:
     return {end(found, key=lambda one: one[0].index)[1] for found in files for end in (min, max)}
 
 
-def _find_short_before(ledger: Ledger) -> Doubt | None:
+def _find_short_before(ledger: Ledger) -> CaptureDoubt | None:
     """A few more launches are what a gate is for. More of most kernels, or many new ones at the end, are more steps."""
     counts = [ledger.tally(account) for account in ledger.accounts if account.entries]
     more = sum(new.launches > old.launches for old, new in counts)
     if more == len(counts) > 1 or _are_most(more, len(counts)):
-        return Doubt("other-span", "before")
+        return CaptureDoubt("other-span", "before")
     placed = {*ledger.entries, *ledger.unbooked, *(group for one in ledger.pairing.fusions for group in one.groups)}
     known = {group.name for group in ledger.before}
     last = takewhile(lambda group: group not in placed, reversed(ledger.after))
     lacking = tuple(dict.fromkeys(group.name for group in last if group.name not in known))[::-1]
-    return Doubt("ends-early", "before", lacking) if len(lacking) >= _FEWEST_FOR_A_TREND else None
+    return CaptureDoubt("ends-early", "before", lacking) if len(lacking) >= _FEWEST_FOR_A_TREND else None
 
 
 def _are_most(some: int, kernels: int) -> bool:
     return kernels >= _FEWEST_FOR_A_TREND and 2 * some > kernels
 
 
-def _find_all_alike(ledger: Ledger) -> Doubt | None:
+def _find_all_alike(ledger: Ledger) -> CaptureDoubt | None:
     """See whether nearly all the time is in launches that kept their configuration, and changed as the total did."""
     before_ns, after_ns = (tally.time_ns for tally in ledger.tally(ledger.whole))
     change = math.log(after_ns / before_ns) if before_ns and after_ns else 0
@@ -166,4 +166,8 @@ def _find_all_alike(ledger: Ledger) -> Doubt | None:
         if in_step and is_one_configuration(entry.matches[0]):
             kernels.add(entry.before[0].name)
             alike_ns += before.time_ns
-    return Doubt("all-alike") if len(kernels) >= _FEWEST_FOR_A_TREND and alike_ns > _NEARLY_ALL * before_ns else None
+    return (
+        CaptureDoubt("all-alike")
+        if len(kernels) >= _FEWEST_FOR_A_TREND and alike_ns > _NEARLY_ALL * before_ns
+        else None
+    )

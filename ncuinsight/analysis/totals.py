@@ -13,7 +13,7 @@ from ncuinsight.analysis.selection import Selection
 from ncuinsight.analysis.slowdowns import measure_ranks
 from ncuinsight.model.names.short import family_key, short_names
 from ncuinsight.model.results import Outcome
-from ncuinsight.model.totals import Application, Change, Contribution, Doubt, Regrouping, percent_longer
+from ncuinsight.model.totals import Application, CaptureDoubt, Contribution, Movement, Regrouping, percent_longer
 
 _SHORT = ("incomplete", "missing-rank", "ends-early")
 
@@ -74,7 +74,7 @@ def add_up(
     )
 
 
-def _name_outcome(delta_ns: float, noise_ns: float, ignored_ns: float, doubt: Doubt | None) -> Outcome:
+def _name_outcome(delta_ns: float, noise_ns: float, ignored_ns: float, doubt: CaptureDoubt | None) -> Outcome:
     """Under a doubt the totals do not compare, unless the after is slower though it holds too little."""
     outcome: Outcome = "slower" if delta_ns > 0 else "faster"
     if round(abs(delta_ns), 6) <= round(noise_ns, 6) or abs(delta_ns) < ignored_ns:
@@ -124,7 +124,7 @@ def _make_contribution(
     return replace(contribution, change=_name_change(contribution))
 
 
-def _name_change(entry: Contribution) -> Change:
+def _name_change(entry: Contribution) -> Movement:
     if entry.before is None:
         return "added"
     if entry.after is None:

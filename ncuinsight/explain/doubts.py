@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ncuinsight.model.names.short import short_names
 from ncuinsight.model.quantities import listing, percent
-from ncuinsight.model.totals import Doubt, DoubtKind, Excess
+from ncuinsight.model.totals import CaptureDoubt, DoubtKind, Excess
 
 _MOST_NAMED = 3
 _DECLARE = "--fused BEFORE AFTER or --removed REGEX"
@@ -78,7 +78,7 @@ def list_names(names: Sequence[str]) -> str:
     return listing(names)
 
 
-def describe_doubt(doubt: Doubt) -> tuple[str, str]:
+def describe_doubt(doubt: CaptureDoubt) -> tuple[str, str]:
     """Give a clause that states the doubt, and the step that would settle it."""
     lacking = list_names(list(short_names(doubt.lacking).values())) if doubt.lacking else ""
     sign, step = _DOUBTS[doubt.kind]

@@ -48,7 +48,7 @@ def comparison_answer(application: Application | None, comparisons: Sequence[Com
     counts = f"{number(application.before_launches)} before and {number(application.after_launches)} after"
     if main.outcome == "unchanged" and not main.causes:
         step = "If both captures cover the same steps, look at the host code that launches it."
-        return replace(answer, headline=f"{answer.headline} Only the launches differ: {counts}.", next_step=step)
+        return Answer(f"{answer.headline} Only the launches differ: {counts}.", answer.confidence, step, answer.proof)
     return replace(answer, headline=f"{answer.headline} The launches differ too: {counts}.")
 
 
@@ -60,7 +60,7 @@ def _differ_in_count(application: Application, pair: Comparison) -> bool:
 
 def _qualify(answer: Answer, but: str, step: str) -> Answer:
     """Add what could overturn an answer. Settling that goes before any advice."""
-    return Answer(f"{answer.headline} But {but}.", "possible", step, answer.proof)
+    return Answer(f"{answer.headline} But {but}.", "possible", step, answer.proof, answer.occupancy)
 
 
 def total_sentence(application: Application) -> str:
@@ -307,7 +307,7 @@ def _tell_of(application: Application, entry: Contribution, comparisons: Sequenc
         if entry.after_launches == 1:
             counts = f"once in place of {counted(entry.before_launches, 'time')}"
         return Answer(f"{name} is launched {counts}", "confirmed", step)
-    if entry.comparison is None:
+    if entry.comparison is None or not entry.from_duration_ns:
         return Answer(f"{name} is launched in other shapes", "confirmed", "Check that both runs had the same input.")
     pair = comparisons[entry.comparison]
     clause = f"{name} is {change_text(application, entry)}"

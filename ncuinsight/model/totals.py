@@ -7,7 +7,7 @@ from typing import Literal
 
 # What a pair of kernels rests on. A renamed kernel has one or more of the last three.
 Basis = Literal["user", "name", "signature", "renumbered", "only-kernel", "similar-name", "order", "shape"]
-Change = Literal["slower", "faster", "more-launches", "fewer-launches", "added", "removed", "unchanged"]
+Movement = Literal["slower", "faster", "more-launches", "fewer-launches", "added", "removed", "unchanged"]
 DoubtKind = Literal[
     "other-conditions", "other-input", "incomplete", "missing-rank", "other-span", "ends-early", "all-alike"
 ]
@@ -32,7 +32,7 @@ class Contribution:
     before_launches: float
     after_launches: float
     from_launches_ns: float  # the launches gained or lost, at the earlier time of each
-    change: Change
+    change: Movement
     paired_by: tuple[Basis, ...] = ()
     new_operations: str = ""  # what an Inductor kernel's name gained, such as to_copy
     regrouping: int | None = None  # the place of the regrouping that it is part of
@@ -69,7 +69,7 @@ class Regrouping:
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class CaptureDoubt:
     """Why a change in the total may come from the captures, and not from the code."""
 
     kind: DoubtKind
@@ -103,7 +103,7 @@ class Excess:
 class Gate:
     verdict: Literal["pass", "fail", "cannot-tell"]
     excesses: tuple[Excess, ...] = ()  # the certain ones first, then by size
-    doubt: Doubt | None = None  # one that forbids a pass
+    doubt: CaptureDoubt | None = None  # one that forbids a pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +120,7 @@ class Application:
     after_runs: int
     complete: bool  # no side crashed, lacks files, ranks or durations, or seems cut short
     leads: bool  # the answer is about the total; for one kernel, it is about the pair
-    doubt: Doubt | None = None
+    doubt: CaptureDoubt | None = None
     ignored_ns: float = 0.0
     totals: tuple[Slowdown, ...] = ()  # one for each rank
     slowdowns: tuple[Slowdown, ...] = ()  # of the kernels, on each rank

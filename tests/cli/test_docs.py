@@ -12,7 +12,7 @@ import click
 import pytest
 
 from ncuinsight.cli import Status, compare, report
-from ncuinsight.model.totals import Basis, Change, DoubtKind
+from ncuinsight.model.totals import Basis, DoubtKind, Movement
 from ncuinsight.render.json.schema import schema
 from ncuinsight.render.labels import VERDICTS
 from tests.cli.running import invoke
@@ -75,7 +75,7 @@ def test_every_key_of_a_report_a_kernel_and_a_comparison_is_described():
 
 
 def test_every_code_of_a_total_is_described():
-    codes = (*get_args(Basis), *get_args(Change), *get_args(DoubtKind))
+    codes = (*get_args(Basis), *get_args(Movement), *get_args(DoubtKind))
     assert [code for code in codes if f"`{code}`" not in APPLICATIONS.read_text(encoding="utf-8")] == []
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from ncuinsight.model.results import Outcome
-from ncuinsight.model.totals import Application, Basis, Change, Contribution, DoubtKind, RegroupingKind
+from ncuinsight.model.totals import Application, Basis, Contribution, DoubtKind, Movement, RegroupingKind
 from ncuinsight.render.json.keys import about, project
 
 PAIRED_BY = "What compare's pair rests on. A renamed kernel has one or more of similar-name, order and shape."
@@ -26,7 +26,7 @@ class ContributionJson(Struct):
         float, about("The part of delta_ns from launches gained or lost, at their earlier time.")
     ]
     from_duration_ns: Annotated[float, about("The rest of delta_ns: each launch takes another time.")]
-    change: Change
+    change: Movement
     paired_by: Annotated[list[Basis], about(PAIRED_BY)]
     regrouping: Annotated[int | None, about("A place in regroupings[], from 0.")]
     comparison: Annotated[int | None, about("The place in comparisons[] of the pair behind most of from_duration_ns.")]

@@ -104,10 +104,9 @@ def _measure_pair(ledger: Ledger, pair: Entry, alike: Account, ignored_ns: float
     """Go by the median launch, which a cold start does not move. `alike` is all of the pair's configurations."""
     before, after = ledger.tally(pair)
     runs = Pair(pair.before[0].run, pair.after[0].run)
-    mean = len(pair.matches) > 1
-    old_ns, new_ns = (
-        (before.each_ns, after.each_ns) if mean else (runs.before["duration_ns"], runs.after["duration_ns"])
-    )
+    medians = runs.before["duration_ns"], runs.after["duration_ns"]
+    mean = len(pair.matches) > 1 or not all(medians)
+    old_ns, new_ns = (before.each_ns, after.each_ns) if mean else medians
     pct = percent_longer(old_ns, new_ns)
     olds = ledger.before_runs.list_launch_times(pair.before, mean=mean)
     readings = _read_runs(ledger, pair, olds, ledger.after_runs.list_launch_times(pair.after, mean=mean))

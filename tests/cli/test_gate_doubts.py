@@ -147,6 +147,7 @@ CASES = {
     "the loop at the end stopped": ([LOAD, *[SOLVE] * 10], [LOAD, *[SOLVE] * 4], (), [0, 2]),
     "a few launches are slower": ([SOLVE] * 10, [*[SOLVE] * 6, *[("solve", 500, 140)] * 4], (), [2, 1]),
     "launches moved to a slower shape": ([SOLVE] * 4, [SOLVE, SOLVE, *[("solve", 400, 300, 256, 64)] * 2], (), [2, 1]),
+    "most durations read zero": ([SOLVE, *[("solve", 500, 0)] * 2], [SOLVE] * 3, (), [2, 2]),
     "twice the steps": (STEP[:2], STEP[:2] * 2, (), [0, 2]),
     "a smaller input": (STEP, [(name, grid // 2, 0.8 * time) for name, grid, time in STEP], (), [2, 2]),
     "ranks swap their times": (ranks(100, 200), ranks(200, 100), (), [1, 1]),

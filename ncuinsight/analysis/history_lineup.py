@@ -49,6 +49,7 @@ def line_up(runs: Sequence[RunFiles], kernel: str | None, *, listed: bool, keep_
     places = list(usable)
     gpus = [[places[at] for at in found] for found in sort_by_gpu(list(usable.values()))]
     order = Order("given")
+    keep_order |= len({run.path for run in runs}) < len(runs)  # no shell or folder gives a file twice
     if not keep_order:
         places, order = _order_by_gpu(clues, gpus, listed=listed)
     patterns = {_blank_numbers(runs[run]) for run in usable}

@@ -66,8 +66,6 @@ def put_in_order(runs: Sequence[Clues], *, listed: bool) -> tuple[list[int], Ord
     A list in alphabetical order is taken for a shell's, which says nothing about time.
     """
     paths, given = [run.path for run in runs], list(range(len(runs)))
-    if len(set(paths)) < len(paths) and listed:
-        return given, Order("given")
     chosen = listed and not _is_alphabetical(paths)
     names = _read_dates(paths) or _read_numbers(paths) or _read_words(paths)
     if chosen and (names is None or names.doubt or not names.overrules or names.places == given):
@@ -79,9 +77,11 @@ def put_in_order(runs: Sequence[Clues], *, listed: bool) -> tuple[list[int], Ord
         if names and disagrees and order_runs([paths[place] for place in names.places]) == given:
             return names.places, Order(names.basis, "contradicted")  # the old version is often captured second
         return places, Order("capture-times", "contradicted" if disagrees else None)
-    written = sorted(run.modified for run in runs if run.modified)
-    if names is None and len(written) == len(runs) and all(new - old > _APART for old, new in pairwise(written)):
-        names = _Reading("file-times", _sort([run.modified for run in runs]), "unknown")
+    if by_files := _sort_by_file_times(runs):
+        if names is None:
+            names = _Reading("file-times", by_files, "unknown")
+        elif names.basis == "numbers" and not names.overrules and names.places != by_files:
+            names = replace(names, doubt="ambiguous")  # as with process numbers, which wrap round
     names = names or _Reading("given", given, "unknown")
     return names.places, Order(names.basis, names.doubt, overruled=chosen and names.places != given)
 
@@ -102,6 +102,13 @@ def are_dated_apart(runs: Sequence[Clues]) -> bool:
         return True
     datings = (dating for layouts in _LAYOUTS for dating in _list_datings([run.path for run in runs], layouts))
     return len({date.date() for date in next(datings, ()) if date}) > 1
+
+
+def _sort_by_file_times(runs: Sequence[Clues]) -> list[int] | None:
+    written = sorted(run.modified for run in runs if run.modified)
+    if len(written) < len(runs) or any(new - old <= _APART for old, new in pairwise(written)):
+        return None
+    return _sort([run.modified for run in runs])
 
 
 def _is_alphabetical(paths: Sequence[str]) -> bool:

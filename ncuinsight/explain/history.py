@@ -48,6 +48,7 @@ def history_answer(series: Series) -> Answer:
         confidence=max((answer.confidence for answer in (story, *doubts)), key=CONFIDENCES.index),
         next_step=" ".join(steps),
         proof=tuple(_prove(gpu, series) for gpu in series.gpus),
+        occupancy="",
         gain="",
         how="",
     )
@@ -167,9 +168,9 @@ def _await_confirmation(series: Series, event: Event | None, answer: Answer) -> 
 def _list_doubts(series: Series) -> Iterator[Answer]:
     """Yield what the reader must know before acting, each with the most confidence that it leaves."""
     runs, last = series.runs, len(series.runs) - 1
-    if series.total.spikes:
-        verb = "was a spike" if len(series.total.spikes) == 1 else "were spikes"
-        yield Answer(f"{list_runs(series.total.spikes, runs)} {verb}.", "confirmed", "")
+    if spikes := sorted({*series.total.spikes} - {step.run for step in series.total.steps}):
+        verb = "was a spike" if len(spikes) == 1 else "were spikes"
+        yield Answer(f"{list_runs(spikes, runs)} {verb}.", "confirmed", "")
     if series.unread_latest:
         yield Answer(f"The latest run, {series.unread_latest}, cannot be read.", "possible", "Capture it again.")
     if last in series.incomplete:
@@ -242,7 +243,7 @@ def explain_step(
     elif main and not (main.before and main.after) and not _is_a_librarys_choice(main):
         verb = "brought in" if main.after else "took out"
         step = f"Find the change between {before} and {after} that {verb} {main.short_name}."
-    elif not comparisons:
+    elif not comparisons or (application.hidden and application.hidden.unsure in ("removed", "replaced", "work")):
         step = _advise_compare(before, after)
     else:
         return answer, reason

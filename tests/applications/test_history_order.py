@@ -118,13 +118,15 @@ def test_the_order_given_is_overruled_aloud_or_kept_on_request(tmp_path):
     assert "fell" in invoke("history", *runs, "--keep-order").stdout
 
 
-def test_commits_go_by_their_files_times_and_confirm_nothing(tmp_path):
-    runs = write_runs(tmp_path, {f"{hash_of(commit)}.csv": 100 + 50 * (commit > 2) for commit in range(6)})
+@pytest.mark.parametrize("kind", ["commits", "processes"])
+def test_names_that_count_no_runs_confirm_nothing(tmp_path, kind):
+    names = [hash_of(run) if kind == "commits" else f"report_{(9000 * run + 700) % 32768}" for run in range(6)]
+    runs = write_runs(tmp_path, {f"{name}.csv": 100 for name in names})
     for night, run in enumerate(runs):
         os.utime(run, (0, 1_800_000_000 + 86_400 * night))
     found = trace(tmp_path)
-    assert (found["runs"], found["codes"]) == ([run.name for run in runs], ["order-in-doubt"])
-    assert found["answer"]["confidence"] == "possible"
+    assert (found["codes"], found["answer"]["confidence"]) == (["order-in-doubt"], "possible")
+    assert kind == "processes" or found["runs"] == [run.name for run in runs]
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from datetime import date, timedelta
 
 import pytest
 
@@ -133,6 +134,26 @@ def test_one_slow_rank_of_many_is_named(tmp_path, file, named):
             write_table(tmp_path / f"night{night}" / file.format(rank), [("solve", 500, time)])
     (slowdown,) = ncuinsight.history(tmp_path).to_dict()["slowdowns"]
     assert (slowdown["run"], slowdown["rank"], slowdown["lasting_ns"]) == (2, named, 30e3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_planted_slowdowns_are_named_among_gains_spikes_and_crashes_in_any_order(tmp_path, seed):
+    chance = random.Random(seed)
+    times = {name: chance.uniform(50, 500) for name in ("load", "sort", "solve", "apply", "store")}
+    *losses, gain, spike, crash = chance.sample(range(2, 20, 3), 5)
+    changed, files = dict(zip([*losses, gain], chance.sample(sorted(times), 3), strict=True)), []
+    for night in range(21):
+        if night in changed:
+            times[changed[night]] *= 0.3 if night == gain else chance.uniform(1.15, 2)
+        factor = 1.4 if night == spike else 1
+        rows = [(name, 9, time * factor * chance.uniform(0.99, 1.01)) for name, time in times.items()]
+        name = f"{date(2026, 12, 20) + timedelta(night):%d.%m.%Y}.csv"
+        files.append(write_table(tmp_path / name, rows[: chance.randrange(1, 5)] if night == crash else rows))
+    found = ncuinsight.history(chance.sample(files, len(files))).to_dict()
+    named = {slowdown["run"]: found["kernels"][slowdown["kernel"]]["name"] for slowdown in found["slowdowns"]}
+    assert named == {night: changed[night] for night in losses}
+    assert (found["total"]["spikes"], found["incomplete"]) == ([spike], [crash])
 
 
 def trend_of(levels, chance, noise=0.005):

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import tarfile
 
 import pytest
 
@@ -68,6 +69,12 @@ def test_a_column_of_hosts_or_commands_is_numbered(read, heading, cells):
     profile = read(f"kernel,{heading},time_us\nk,{cells[0]},5\nk,{cells[1]},7\n")
     assert len({launch.label for launch in profile.launches}) == 2
     assert not any(word in repr(profile.launches) for word in ("alder", "birch"))
+
+
+def test_an_archive_does_not_show_the_path_that_it_was_made_from(tmp_path):
+    with tarfile.open(tmp_path / "p.tar", "w") as archive:
+        archive.add(FIXTURES / "triad_w32.raw.csv", "home/zoe/old/out/k.csv")
+    assert load(tmp_path / "p.tar").sources == ("p.tar/old/k.csv",)
 
 
 def test_the_reader_of_binary_reports_gets_no_token(monkeypatch):

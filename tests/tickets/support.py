@@ -28,6 +28,14 @@ LOW_AGAIN = re.sub(rb'"353,?056', b'"356000', LOW)  # as another capture of it m
 SCREENSHOT = b"\x89PNG\r\n\x1a\n" + bytes(64)
 
 
+def timed(microseconds, kernel="reread_slice", occupancy=50):
+    """The smallest profile, for tests of what does not depend on the analysis."""
+    return f"Kernel,Duration (us),Achieved Occupancy (%)\n{kernel},{microseconds},{occupancy}\n".encode()
+
+
+SMALL_PAIR = {"before.csv": timed(350, occupancy=24), "after.csv": timed(500, occupancy=95)}
+
+
 def on(*trackers):
     return pytest.mark.parametrize("tracker", trackers, indirect=True)
 

@@ -14,12 +14,14 @@ from tests.tickets.support import (
     HIGH,
     LOW,
     PAIR,
+    SMALL_PAIR,
     draft,
     every_fake,
     names,
     on,
     our_comment,
     outcome_in,
+    plain,
     post,
     run,
     sides_in,
@@ -32,7 +34,7 @@ COMMENTS = "/(comments?|notes)$"
 @pytest.mark.slow
 @every_fake
 def test_server_errors_are_retried_with_growing_pauses(tracker, waits):
-    ticket = tracker.open_ticket(files=PAIR)
+    ticket = tracker.open_ticket(files=SMALL_PAIR)
     tracker.fail("GET", COMMENTS, Response(503), times=3)
     assert post(tracker, ticket) == "posted"
     assert waits == [1, 2, 4]
@@ -60,7 +62,7 @@ def test_a_reply_that_is_not_the_apis(github, body):
 @pytest.mark.parametrize("reply", [Response(502), HANG_UP], ids=["502", "hang-up"])
 @pytest.mark.parametrize("stored", [True, False])
 def test_a_lost_reply_never_posts_twice(tracker, reply, stored):
-    ticket = tracker.open_ticket(files=PAIR)
+    ticket = tracker.open_ticket(files=SMALL_PAIR)
     tracker.fail("POST", COMMENTS, reply, times=1, after_handling=stored)
     assert post(tracker, ticket) == "posted"
     assert outcome_in(our_comment(tracker, ticket)) == "slower"
@@ -69,7 +71,7 @@ def test_a_lost_reply_never_posts_twice(tracker, reply, stored):
 
 @pytest.mark.slow
 def test_a_post_that_timed_out_is_not_repeated_as_it_may_yet_arrive(github):
-    ticket, given_up, stored = github.open_ticket(files=PAIR), threading.Event(), threading.Event()
+    ticket, given_up, stored = github.open_ticket(files=SMALL_PAIR), threading.Event(), threading.Event()
 
     def late(request):
         given_up.wait(30)
@@ -86,7 +88,7 @@ def test_a_post_that_timed_out_is_not_repeated_as_it_may_yet_arrive(github):
 
 
 def test_a_lost_reply_never_attaches_twice(jira):
-    ticket = jira.open_ticket(files=PAIR)
+    ticket = jira.open_ticket(files=SMALL_PAIR)
     jira.fail("POST", jira.uploads, Response(504), times=1, after_handling=True)
     post(jira, ticket)
     (name,) = jira.pages(ticket)
@@ -96,7 +98,7 @@ def test_a_lost_reply_never_attaches_twice(jira):
 
 @pytest.mark.slow
 def test_the_page_of_a_run_that_could_not_comment_is_used_by_the_next(jira):
-    ticket = jira.open_ticket(files=PAIR)
+    ticket = jira.open_ticket(files=SMALL_PAIR)
     jira.fail("POST", COMMENTS, Response(403), times=1)
     run(jira, ticket.url, "--post", status=3)
     assert post(jira, ticket) == "posted"
@@ -107,7 +109,7 @@ def test_the_page_of_a_run_that_could_not_comment_is_used_by_the_next(jira):
 @on("gitlab", "jira")
 @pytest.mark.parametrize(("reply", "status"), [(403, 0), (413, 0), (500, 3)])
 def test_where_the_page_is_refused_the_comment_still_goes(tracker, reply, status):
-    ticket = tracker.open_ticket(files=PAIR)
+    ticket = tracker.open_ticket(files=SMALL_PAIR)
     tracker.fail("POST", tracker.uploads, Response(reply))
     assert post(tracker, ticket, status=status) == "posted"
     assert outcome_in(our_comment(tracker, ticket)) == "slower"
@@ -136,13 +138,13 @@ def test_an_old_page_that_may_not_be_deleted_is_only_a_warning(gitlab):
 )
 def test_a_refused_comment_names_the_permission(tracker, permission):
     tracker.fail("POST", COMMENTS, Response(403, {"message": f"{tracker.token} may not"}))
-    assert permission in run(tracker, tracker.open_ticket(files=PAIR).url, "--post", status=3).stderr
+    assert permission in run(tracker, tracker.open_ticket(files=SMALL_PAIR).url, "--post", status=3).stderr
     assert len(tracker.sent("POST", COMMENTS)) == 1
 
 
 def test_a_download_cut_short_is_fetched_again_and_not_read(gitlab):
-    ticket = gitlab.open_ticket(files=PAIR)
-    gitlab.fail("GET", "after.csv", Response(200, HIGH[:999], {"Content-Length": len(HIGH)}), times=1)
+    ticket = gitlab.open_ticket(files=SMALL_PAIR)
+    gitlab.fail("GET", "after.csv", Response(200, b"Kernel,", {"Content-Length": 999}), times=1)
     assert outcome_in(run(gitlab, ticket.url).stdout) == "slower"
 
 
@@ -150,7 +152,7 @@ def test_a_private_github_attachment_gets_another_way_in(github):
     github.fail("GET", github.downloads, Response(404))
     profiles, crash = github.open_ticket(files={"run.zip": b""}), github.open_ticket(files={"crash.log": b""})
     assert (post(github, profiles, status=3), post(github, crash)) == ("posted", "no profile")
-    assert GitHub.download_remedy in our_comment(github, profiles)
+    assert GitHub.download_remedy in plain(our_comment(github, profiles))
 
 
 def test_an_endless_download_stops_at_the_cap(github):
@@ -190,7 +192,7 @@ def test_archives_cannot_unpack_to_more_than_a_tickets_share(github, monkeypatch
 @pytest.mark.slow
 @every_fake
 def test_an_unchanged_ticket_costs_no_download(tracker):
-    ticket = tracker.open_ticket(files=PAIR)
+    ticket = tracker.open_ticket(files=SMALL_PAIR)
     post(tracker, ticket)
     tracker.requests.clear()
     post(tracker, ticket)
@@ -200,7 +202,7 @@ def test_an_unchanged_ticket_costs_no_download(tracker):
 @pytest.mark.slow
 @every_fake
 def test_one_failing_ticket_does_not_stop_the_rest(tracker):
-    first, failing, last = (tracker.open_ticket(files=PAIR, labels=["ncu"]) for _ in range(3))
+    first, failing, last = (tracker.open_ticket(files=SMALL_PAIR, labels=["ncu"]) for _ in range(3))
     tracker.fail("GET", f"2{COMMENTS}", Response(500))
     said = run(tracker, tracker.project_url, "--label", "ncu", "--post", status=3).stderr
     assert failing.url in said
@@ -210,7 +212,7 @@ def test_one_failing_ticket_does_not_stop_the_rest(tracker):
 
 def test_profiles_that_the_tracker_withholds_are_its_failure(gitlab):
     gitlab.fail("GET", gitlab.downloads, Response(403))
-    result = run(gitlab, gitlab.open_ticket(files=PAIR).url, status=3)
+    result = run(gitlab, gitlab.open_ticket(files=SMALL_PAIR).url, status=3)
     assert "read_api" in result.stdout
 
 
@@ -218,14 +220,14 @@ def test_a_gitlab_before_17_4_gives_public_files_at_the_browsers_address(gitlab)
     gitlab.fail("GET", "/api/.*/uploads/", Response(404))
     path = "/gpu/team/kernels/uploads/([0-9a-f]{32})/[^/]+"
     gitlab.route("GET", path, lambda _, secret: Response(200, gitlab.files[int(secret, 16)].content))
-    assert outcome_in(run(gitlab, gitlab.open_ticket(files=PAIR).url).stdout) == "slower"
+    assert outcome_in(run(gitlab, gitlab.open_ticket(files=SMALL_PAIR).url).stdout) == "slower"
     assert [request.headers["Authorization"] for request in gitlab.sent("GET", f"^{path}")] == [None, None]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("body", [[None], b"", {}])
 def test_what_is_no_list_of_comments_does_not_pass_for_an_empty_one(gitlab, body):
-    ticket = gitlab.open_ticket(files=PAIR)
+    ticket = gitlab.open_ticket(files=SMALL_PAIR)
     post(gitlab, ticket)
     gitlab.fail("GET", COMMENTS, Response(200, body))
     run(gitlab, ticket.url, "--post", status=3)
@@ -233,7 +235,7 @@ def test_what_is_no_list_of_comments_does_not_pass_for_an_empty_one(gitlab, body
 
 
 def test_an_upload_that_jira_drops_does_not_cost_the_comment(jira):
-    ticket = jira.open_ticket(files=PAIR)
+    ticket = jira.open_ticket(files=SMALL_PAIR)
     jira.fail("POST", jira.uploads, Response(200, []))
     assert post(jira, ticket, status=3) == "posted"
     assert not names_a_page(our_comment(jira, ticket))

@@ -12,8 +12,6 @@ from ncuinsight.render.markdown import to_markdown
 from ncuinsight.tickets.trackers.address import TRACKERS
 from tests.paths import FIXTURES
 from tests.tickets.support import (
-    COPY_HIGH,
-    COPY_LOW,
     HIGH,
     HIGH_TEXT,
     LOW,
@@ -21,6 +19,7 @@ from tests.tickets.support import (
     LOW_TEXT,
     PAIR,
     SCREENSHOT,
+    SMALL_PAIR,
     capture,
     draft,
     every_tracker,
@@ -144,7 +143,7 @@ def test_every_run_is_named_whether_it_is_compared_or_not(github):
 
 @on("gitea", "github", "gitlab")
 def test_pull_and_merge_requests_are_tickets(tracker):
-    ticket = tracker.open_ticket("Raise occupancy", PAIR, is_request=True)
+    ticket = tracker.open_ticket("Raise occupancy", SMALL_PAIR, is_request=True)
     assert post(tracker, ticket) == "posted"
     assert outcome_in(our_comment(tracker, ticket)) == "slower"
 
@@ -172,7 +171,7 @@ def test_a_ticket_with_no_profile_gets_no_comment(tracker):
 
 @every_tracker
 def test_unrelated_news_changes_nothing(tracker):
-    ticket = tracker.open_ticket(files=PAIR)
+    ticket = tracker.open_ticket(files=SMALL_PAIR)
     post(tracker, ticket)
     comment = our_comment(tracker, ticket)
     tracker.reply(ticket, f"{quoted(tracker, comment)}\n\nThanks!")
@@ -185,7 +184,7 @@ def test_unrelated_news_changes_nothing(tracker):
 
 @every_tracker
 def test_another_accounts_comment_is_never_edited_even_with_our_marker(tracker):
-    ticket = tracker.open_ticket(files=PAIR)
+    ticket = tracker.open_ticket(files=SMALL_PAIR)
     copied = run(tracker, ticket.url).stdout.strip()
     tracker.reply(ticket, copied)
     assert post(tracker, ticket) == "posted"
@@ -213,7 +212,7 @@ def test_an_unreadable_attachment_is_named_with_its_remedy(tracker):
     assert "broken.ncu-rep" in our_comment(tracker, ticket)
     assert tracker.pages(ticket) == {}
 
-    tracker.reply(ticket, files=PAIR)
+    tracker.reply(ticket, files=SMALL_PAIR)
     assert post(tracker, ticket) == "updated"
     comment = plain(our_comment(tracker, ticket))
     assert outcome_in(comment) == "slower"
@@ -223,7 +222,7 @@ def test_an_unreadable_attachment_is_named_with_its_remedy(tracker):
 
 @on("gitea", "github", "gitlab", "gitlab_below_a_path", "jira", "jira_data_center")
 def test_a_label_serves_every_open_ticket_that_has_it(tracker):
-    pair = {"before.csv": COPY_LOW, "after.csv": COPY_HIGH}
+    pair = dict(zip(SMALL_PAIR, reversed(SMALL_PAIR.values()), strict=True))
     served = [tracker.open_ticket(files=pair, labels=["ncu"]) for _ in range(2)]
     served.append(tracker.open_ticket(files=pair, labels=["ncu"], is_request=True))
     passed_over = [

@@ -6,7 +6,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.tickets.loopback import Response
-from tests.tickets.support import PAIR, post, run
+from tests.tickets.support import SMALL_PAIR, post, run
 
 pytestmark = pytest.mark.slow
 
@@ -29,14 +29,14 @@ def spent(seconds):
     ],
 )
 def test_the_pause_that_is_due_is_kept(github, waits, reply, seconds):
-    ticket = github.open_ticket(files=PAIR)
+    ticket = github.open_ticket(files=SMALL_PAIR)
     github.fail("POST", "/comments$", lambda _: reply(), times=1)
     assert post(github, ticket) == "posted"
     assert waits == [pytest.approx(seconds, abs=5)]
 
 
 def test_a_limit_is_not_taken_for_an_apps_token(github):
-    ticket = github.open_ticket(files=PAIR)
+    ticket = github.open_ticket(files=SMALL_PAIR)
     github.fail("GET", "/user$", Response(403, SECONDARY), times=1)
     assert (post(github, ticket), github.sent("POST", "graphql")) == ("posted", [])
 
@@ -47,7 +47,7 @@ def test_a_limit_is_not_taken_for_an_apps_token(github):
     [(Response(403, SECONDARY), [60, 120]), (Response(429), [60, 120]), (Response(429, {}, {"Retry-After": 3600}), [])],
 )
 def test_a_limit_that_lasts_ends_the_whole_run(github, waits, method, path, reply, pauses):
-    first, second, *rest = (github.open_ticket(files=PAIR, labels=["ncu"]) for _ in range(4))
+    first, second, *rest = (github.open_ticket(files=SMALL_PAIR, labels=["ncu"]) for _ in range(4))
     github.fail(method, f"/{second.files[1].id}/" if path == "after.csv" else path, reply)
     said = run(github, github.project_url, "--label", "ncu", "--post", status=3).stderr
     assert [wait for wait in waits if wait > 1] == pauses
@@ -63,7 +63,7 @@ def test_nothing_is_sent_after_the_last_request_of_the_hour(github, waits, reset
         return Response(200, github.handle(request).body, spent(reset_s))
 
     github.fail("GET", "/issues/1$", last, times=1)
-    run(github, github.open_ticket(files=PAIR).url, status=status)
+    run(github, github.open_ticket(files=SMALL_PAIR).url, status=status)
     assert waits == pauses
     assert bool(github.sent("GET", "/comments$")) == (status == 0)
 
@@ -71,6 +71,6 @@ def test_nothing_is_sent_after_the_last_request_of_the_hour(github, waits, reset
 def test_writes_are_a_second_apart(github, waits, monkeypatch):
     monkeypatch.setattr("ncuinsight.tickets.trackers.retry.time.time", lambda: 1000.0)
     for _ in range(3):
-        github.open_ticket(files=PAIR, labels=["ncu"])
+        github.open_ticket(files=SMALL_PAIR, labels=["ncu"])
     run(github, github.project_url, "--label", "ncu", "--post")
     assert waits == [1, 1]

@@ -12,7 +12,7 @@ import yaml
 
 from ncuinsight.cli import ticket as ticket_cli
 from tests.paths import ROOT
-from tests.tickets.support import HIGH, LOW, PAIR, our_comment, outcome_in, post, zipped
+from tests.tickets.support import HIGH, LOW, PAIR, SMALL_PAIR, our_comment, outcome_in, post, zipped
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
@@ -119,7 +119,7 @@ def test_the_workflow_needs_no_event_that_is_blocked_by_default():
 
 def test_the_action_links_to_the_page_that_it_kept_and_each_run_renews_the_link(action, github):
     assert list(STEPS)[-3:] == ["page", "keep", "answer"]
-    ticket = github.open_ticket(files=PAIR)
+    ticket = github.open_ticket(files=SMALL_PAIR)
     done, outputs = action(ticket.url)
     assert (done.returncode, outputs["outcome"]) == (0, "posted"), done.stdout
     assert "reread_slice" in Path(outputs["page"]).read_text()
@@ -134,13 +134,13 @@ def test_the_action_links_to_the_page_that_it_kept_and_each_run_renews_the_link(
     ids=["Enterprise Server", "another repository's ticket", "the upload failed"],
 )
 def test_the_action_links_to_no_page_that_it_did_not_keep(action, github, case):
-    ticket = github.open_ticket(files=PAIR)
+    ticket = github.open_ticket(files=SMALL_PAIR)
     assert action(ticket.url, **case)[1]["outcome"] == "posted"
     assert links_in(our_comment(github, ticket)) == []
 
 
 def test_the_action_does_not_answer_its_own_comment(action, github):
-    ticket = github.open_ticket(files=PAIR)
+    ticket = github.open_ticket(files=SMALL_PAIR)
     assert action(ticket.url, own_comment="true")[1] == {"outcome": "unchanged"}
     assert github.requests == []
     post(github, ticket)
@@ -169,7 +169,7 @@ def test_a_file_name_is_neither_shell_nor_a_workflow_command(action, github, tmp
 
 
 def test_the_gitlab_schedule(shell, gitlab):
-    ticket = gitlab.open_ticket(files=PAIR, labels=["ncu"])
+    ticket = gitlab.open_ticket(files=SMALL_PAIR, labels=["ncu"])
     job = example("gitlab-ci.yml")["ncuinsight"]
     assert job["stage"] in ("build", "test", "deploy")  # the default stages that start a pipeline
     (script,) = job["script"]

@@ -16,6 +16,7 @@ from ncuinsight.tickets.trackers.address import locate
 from tests.tickets.loopback import Response
 from tests.tickets.support import (
     HIGH_TEXT,
+    SMALL_PAIR,
     capture,
     every_fake,
     every_tracker,
@@ -26,19 +27,23 @@ from tests.tickets.support import (
     post,
     run,
     sides_in,
+    timed,
 )
 
 with_pages = on("gitea", "gitlab", "jira")
 PAGE_URL = "https://pages.example/run"
 
 
-def table(microseconds, occupancy):
-    """The smallest profile, as these tests make hundreds of runs."""
-    return f"Kernel,Duration (us),Achieved Occupancy (%)\nk,{microseconds},{occupancy}\n".encode()
+PAIR = SMALL_PAIR
+LOW, HIGH = PAIR.values()
 
 
-LOW, HIGH = table(350, 24), table(500, 95)
-PAIR = {"before.csv": LOW, "after.csv": HIGH}
+def seeds(count):
+    """The real Gitea takes ten times as long as a stand-in, so it gets the first and the last seed alone."""
+    cases = [(kind, seed) for kind in ("github", "gitlab", "jira") for seed in range(count)]
+    return pytest.mark.parametrize(
+        ("tracker", "seed"), [*cases, ("gitea", 0), ("gitea", count - 1)], indirect=["tracker"]
+    )
 
 
 @pytest.fixture
@@ -60,7 +65,7 @@ def intercept(monkeypatch):
 def upload_next(tracker, ticket, number):
     """Adds a run of its own name and content, and gives the name."""
     name = f"try{number}.csv"
-    tracker.reply(ticket, files={name: table(600 + 10 * number, 95)})
+    tracker.reply(ticket, files={name: timed(600 + 10 * number, occupancy=95)})
     return name
 
 
@@ -143,15 +148,16 @@ def reader(monkeypatch, tmp_path):
 REPORTS = {"before.ncu-repz": capture("triad_w32.ncu-repz"), "after.ncu-repz": capture("triad_w64.ncu-repz")}
 
 
-@pytest.mark.parametrize("status", [worker.NO_LIBRARY, worker.CANNOT_WRITE])
-def test_a_machine_that_cannot_read_reports_leaves_the_earlier_answer_whole(gitea, reader, status):
-    ticket = gitea.open_ticket(files=REPORTS)
-    post(gitea, ticket)
-    earlier = state(gitea, ticket)
-    upload_next(gitea, ticket, 1)
-    reader(f"raise SystemExit({status})")
-    run(gitea, ticket.url, "--post", status=3)
-    assert state(gitea, ticket) == earlier
+@pytest.mark.slow
+def test_a_machine_that_cannot_read_reports_leaves_the_earlier_answer_whole(jira, reader):
+    ticket = jira.open_ticket(files=REPORTS)
+    post(jira, ticket)
+    earlier = state(jira, ticket)
+    upload_next(jira, ticket, 1)
+    for status in (worker.NO_LIBRARY, worker.CANNOT_WRITE):
+        reader(f"raise SystemExit({status})")
+        run(jira, ticket.url, "--post", status=3)
+        assert state(jira, ticket) == earlier
 
 
 @pytest.mark.slow
@@ -267,8 +273,7 @@ class RandomFault:
 
 
 @pytest.mark.slow
-@every_tracker
-@pytest.mark.parametrize("seed", range(6))
+@seeds(6)
 def test_after_runs_that_each_lose_a_random_request_one_clean_run_mends_all(tracker, intercept, seed):
     chance = random.Random(f"{tracker.kind} {seed}")
     ticket = tracker.open_ticket(files={"before.csv": LOW})
@@ -329,8 +334,7 @@ class Turns:
 
 
 @pytest.mark.slow
-@every_tracker
-@pytest.mark.parametrize("seed", range(8))
+@seeds(8)
 def test_runs_at_once_end_with_one_comment_and_one_page(tracker, intercept, seed):
     """Odd seeds begin with an earlier answer, and from the fifth on a file arrives while the runs are under way."""
 

@@ -21,6 +21,7 @@ from tests.tickets.support import (
     names,
     plain,
     run,
+    timed,
     zipped,
 )
 
@@ -133,10 +134,6 @@ def test_the_newest_of_four_meets_the_first_and_the_one_before_it(answer):
     assert outcomes(review) == ["slower"]
 
 
-def timed(microseconds, kernel="k"):
-    return f"Kernel,Duration (us),Achieved Occupancy (%)\n{kernel},{microseconds},50\n".encode()
-
-
 def compared_us(review):
     return [
         tuple(sum(launch["duration_ns"] for launch in run.launches) / 1000 for run in (one.before, one.after))
@@ -193,6 +190,13 @@ def test_a_later_upload_replaces_one_of_its_name_or_role(github, uploads, expect
 def test_an_archive_uploaded_again_replaces_both_its_runs(answer):
     uploads = [{"p.zip": zipped({"before.csv": timed(n), "after.csv": timed(2 * n)})} for n in (900, 100)]
     assert compared_us(answer(*uploads))[0] == (100, 200)
+
+
+def test_a_trace_goes_with_its_profile_and_is_no_run(answer):
+    trace = b"Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Min (ns),Max (ns),StdDev (ns),Name\n"
+    trace += b"100.0,300000,1,300000.0,300000.0,300000,300000,0.0,reread_slice\n"
+    review = answer({"before.csv": LOW}, {"before_nsys.csv": trace})
+    assert (logs(review), sides(review)) == ([["before_nsys.csv"]], [])
 
 
 def test_a_damaged_file_is_forgotten_once_it_is_uploaded_whole(answer):

@@ -2,12 +2,13 @@
 
 import errno
 import os
+import posixpath
 import re
 import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from pathlib import Path
 from ncuinsight.errors import CAPTURE, COPY_AGAIN, MORE_MEMORY, InputError, MachineFault
 from ncuinsight.loaders import limits
 from ncuinsight.loaders.sources.archives import NO_DISK_SPACE, OverLimit, Unpacker, packing_of, plain_name
+from ncuinsight.model.run_labels import is_bare_label
 
 Input = str | os.PathLike[str]
 
@@ -142,6 +144,15 @@ def _walk(name: str, folder: Path, unpacker: Unpacker) -> Iterator[InputFile | I
             yield unreadable(member, error)
 
 
+def _hide_shared_folders(names: list[str]) -> Callable[[str], str]:
+    """An archive made from a path such as /home/NAME/work repeats it. Of that, only what names a run is shown."""
+    folders = [posixpath.dirname(name) for name in names if not _is_hidden(name)]
+    shared = posixpath.commonpath(folders or [""]).split("/")
+    if len(shared) < 2:
+        return str
+    return lambda name: "/".join([*filter(is_bare_label, shared), *name.split("/")[len(shared) :]])
+
+
 def _expand(
     name: str, path: Path, unpacker: Unpacker, depth: int = 0, *, cut: bool = False
 ) -> Iterator[InputFile | InputError]:
@@ -153,11 +164,13 @@ def _expand(
         return
     if depth >= limits.NESTING:
         raise OverLimit(name, f"archives are nested deeper than the limit of {limits.NESTING}", "pack the files once")
-    for member in unpacker.unpack(packing, path, name):
+    members = list(unpacker.unpack(packing, path, name))
+    shorten = _hide_shared_folders([member.name for member in members if not isinstance(member, InputError)])
+    for member in members:
         if isinstance(member, InputError):
             yield member
         elif not _is_hidden(member.name):
-            inner = f"{name}/{member.name}" if member.name else name
+            inner = f"{name}/{shorten(member.name)}" if member.name else name
             yield from _expand(inner, member.path, unpacker, depth + 1, cut=member.cut)
     if cut and packing == "tar":
         yield InputError(name, "the archive is cut short, so files may be missing", COPY_AGAIN)

@@ -153,6 +153,8 @@ class _Collector:
     def open(self, upload: Upload, name: str, path: Path, place: int) -> None:
         scratch = Scratch(self._folder)
         members = files_of(path, scratch)
+        folder = self._new_folder() / path.name  # a report shows it for files of one name, and joins those in one
+        folder.mkdir()
         for member in members:
             inner = (member.source if isinstance(member, InputError) else member.name).partition("/")[2]
             full_name = f"{name}/{inner}" if inner else name
@@ -160,7 +162,7 @@ class _Collector:
                 continue
             shown = name if len(members) == 1 else full_name  # an archive of one file is only its wrapping
             try:
-                file, profile = self._load(member, inner or name)
+                file, profile = self._load(member, inner or name, folder)
             except MachineFault as error:
                 self._note_fault(shown, error, place, upload)
                 continue
@@ -173,7 +175,7 @@ class _Collector:
                 self.found.documents.append(document)
         scratch.remove()
 
-    def _load(self, member: InputFile | InputError, name: str) -> tuple[Path, Profile]:
+    def _load(self, member: InputFile | InputError, name: str, folder: Path) -> tuple[Path, Profile]:
         """Keeps a member that loads, under its own name, by which the report will call it."""
         if isinstance(member, InputError):
             raise member
@@ -184,9 +186,8 @@ class _Collector:
         if len(kept) >= MOST_DOCUMENTS or size > limits.UNPACKED_BYTES:
             raise InputError(name, "earlier files make up all that is read from one ticket", "open a new ticket")
         profile = load(member.path)
-        folder = self._new_folder() / f"attachment {len(kept) + 1}"  # a report shows it for files of one name
-        folder.mkdir()
-        return member.path.rename(folder / file_name(name)), profile
+        taken = {file.name for file in folder.iterdir()}
+        return member.path.rename(folder / distinct(file_name(name), taken)), profile
 
     def _note(self, name: str, error: InputError, place: int) -> None:
         """A report was meant to be read, whatever it turns out to hold. Beside profiles, so was after.csv."""

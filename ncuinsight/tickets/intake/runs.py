@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ncuinsight.model.names.spelling import name_key
-from ncuinsight.model.profile import Launch
+from ncuinsight.model.profile import NSYS, Launch
 from ncuinsight.model.run_labels import Side, is_bare_label, order_runs, rank_in
 from ncuinsight.tickets.intake.collect import Document
 from ncuinsight.tickets.intake.duplicates import drop_duplicates, is_same_capture
@@ -14,7 +14,7 @@ from ncuinsight.tickets.intake.uploads import came_together
 
 @dataclass(slots=True, eq=False)
 class Version:
-    """The profiles of one version of the program, and the logs of its build."""
+    """The profiles of one version of the program, and its build logs and traces."""
 
     profiles: list[Document]
     logs: list[Document] = field(default_factory=list)
@@ -55,17 +55,19 @@ class GroupedFiles:
 
 def sort_into_runs(documents: list[Document]) -> GroupedFiles:
     """A later upload is the later run, unless it replaces the first or its name plainly puts it earlier."""
-    outdated = {old for old in documents if any(_replaces(new, old) for new in documents)}
-    kept, duplicates = drop_duplicates(documents, outdated)
-    files = GroupedFiles(duplicates=duplicates)
-    profiles = _by_arrival([document for document in kept if document.profile.launches])
-    for document in sorted(profiles, key=lambda document: not _is_full(document)):
+    timed = [document for document in documents if document.profile.launches]
+    profiles = [document for document in timed if not _is_trace(document)] or timed
+    outdated = {old for old in profiles if any(_replaces(new, old) for new in profiles)}
+    kept, duplicates = drop_duplicates(profiles, outdated)
+    logs, copied_logs = drop_duplicates([document for document in documents if document not in profiles], ())
+    files = GroupedFiles(duplicates=duplicates + copied_logs)
+    for document in sorted(_by_arrival(kept), key=lambda document: not _is_full(document)):
         _place(document, files)
     for duplicate, original in duplicates:  # one file may serve both sides, for the kernels that did not change
-        if duplicate.profile.launches and {duplicate.side, original.side} == {"before", "after"}:
+        if {duplicate.side, original.side} == {"before", "after"}:
             for run in files.runs:
                 run.profiles += [duplicate] if _belongs(duplicate, run) else []
-    for log in (document for document in kept if not document.profile.launches):
+    for log in logs:
         owners = _owners(log, files.runs)
         for run in owners:
             run.logs.append(log)
@@ -120,7 +122,7 @@ def _replace(run: Version, document: Document, files: GroupedFiles) -> None:
 
 def _replaces(new: Document, old: Document) -> bool:
     """Whether it is a later capture of the same name, or of the same role and kernels."""
-    if new.upload <= old.upload or not (_is_full(new) and old.profile.launches):
+    if new.upload <= old.upload or not _is_full(new):
         return False
     if _is_uploaded_again(new, old):
         alike = new.name.partition("/")[2] == old.name.partition("/")[2]
@@ -161,6 +163,11 @@ def _goes_before(document: Document, run: Version, *, only_run: bool) -> bool:
 
 def _is_named_earlier(label: str, other: str) -> bool:
     return order_runs([label, other]) == [0, 1]
+
+
+def _is_trace(document: Document) -> bool:
+    """A tracer's times go with a profile, as a build log does. They are no run to compare it with."""
+    return document.profile.timeline is not None or document.profile.launches[0].capture.tool == NSYS
 
 
 def _is_typed(document: Document) -> bool:

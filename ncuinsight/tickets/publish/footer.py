@@ -43,7 +43,7 @@ class Footer:
             yield ["Replaced by later uploads:", *self._names([old for old, _ in files.replaced])]
         if files.stray_logs:
             advice = "fits no one profile, so it was not used: put before or after in its name."
-            yield ["The build log", *self._names(files.stray_logs), advice]
+            yield ["The build log or trace", *self._names(files.stray_logs), advice]
         if files.partial_profiles:
             yield ["Passed over for fuller profiles:", *self._names(files.partial_profiles)]
 

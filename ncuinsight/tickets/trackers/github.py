@@ -24,8 +24,8 @@ class GitHub(Forge):
     comment_limit = 65_536
     write_gap_s = 1.0  # as GitHub asks, to stay under its secondary limits
     download_remedy = (
-        "attach it to this ticket again or, as a private repository's attachments are read only with "
-        "`--signed-in-downloads`, paste ncu's text output in a code block"
+        "attach it to this ticket again or paste ncu's text output in a code block; "
+        "a private repository's attachments are read only with --signed-in-downloads"
     )
 
     def __init__(self, client: httpx.Client, token: str | None, site: str, project: str) -> None:

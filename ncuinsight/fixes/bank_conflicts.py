@@ -118,10 +118,12 @@ def read_counters(run: Run) -> Iterator[CounterReading]:
     """Read the hardware's counter of conflicts, for each kind of access that the capture has."""
     apart = [access for access in ACCESSES if run.has(f"shared_{access}_bank_conflicts")]
     together: list[Access] = [""] if run.has("shared_bank_conflicts") else []
-    for access in apart or together:
+    matrices: list[Access] = ["ldmatrix"] if run.has("shared_ldmatrix_bank_conflicts") else []
+    for access in [*(apart or together), *matrices]:
         prefix = f"shared_{access}" if access else "shared"
         conflicts, wavefronts = run[f"{prefix}_bank_conflicts"], run.get(f"{prefix}_wavefronts")
-        phrase = f"{number(conflicts) if conflicts else 'no'} bank conflicts in shared-memory {access or 'accesse'}s"
+        where = access if access in matrices else f"shared-memory {access or 'accesse'}s"
+        phrase = f"{number(conflicts) if conflicts else 'no'} bank conflicts in {where}"
         if not conflicts:
             yield CounterReading(ID, access, 0, False, phrase)
         elif wavefronts and wavefronts > conflicts:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Access = Literal["load", "store", ""]
+Access = Literal["load", "store", "ldmatrix", ""]
 ACCESSES: tuple[Access, ...] = ("load", "store")
 
 

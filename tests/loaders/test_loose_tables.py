@@ -28,6 +28,11 @@ def test_a_row_of_totals_is_no_kernel(read, total):
     assert [launch.kernel for launch in read(table).launches] == ["edges", "cells"]
 
 
+def test_stages_may_be_named_in_words(read):
+    profile = read("phase,occupancy (%),time (ms)\ncompute flux,50,3.0\nupdate halo,25,1.0\n")
+    assert [launch.kernel for launch in profile.launches] == ["compute flux", "update halo"]
+
+
 def test_a_kernel_that_takes_as_long_as_the_others_together_is_kept(read):
     assert len(read("kernel,time (ms)\nedges,1.0\ncells,1.0\nfaces,2.0\n").launches) == 3
 
@@ -60,8 +65,9 @@ def test_rows_that_name_their_values_are_ranked():
 
 
 def test_conflicts_in_ldmatrix_are_read():
-    profile = load(FAULTS / "ldsm_conflicts.txt")
-    assert (profile.launches[0]["shared_ldmatrix_bank_conflicts"], codes(profile)) == (0, [])
+    results = analyze(FAULTS / "ldsm_conflicts.txt").results
+    assert [(one.access, one.value, one.flawed) for one in results.kernels[0].counters] == [("ldmatrix", 0, False)]
+    assert results.warnings == ()
 
 
 def test_an_id_on_each_line_loses_no_metric():

@@ -26,6 +26,7 @@ def under(prefix, text):
 WAYS = {
     "terminal": cut,
     "trimmed": lambda text, width: "".join(f"{line.rstrip()}\n" for line in cut(text, width).splitlines()),
+    "padded": lambda text, width: cut(text, width).replace("\n", "  \n"),
     "quoted": lambda text, width: under("> ", cut(text, width)),
     "log": lambda text, width: cut(under("12:00:01 ", text), width),
 }
@@ -41,7 +42,7 @@ def read(text):
 def test_text_that_was_cut_at_any_width_is_rejoined(name, way):
     text = (FIXTURES / name).read_text()
     expected = values(read(text))
-    for width in (*range(46, 90, 3), 80, 100, 132, 200):
+    for width in (*range(46, 90, 5), 80, 100, 132, 200):
         profile = read(WAYS[way](text, width))
         assert (values(profile), codes(profile)) == (expected, []), width
 

@@ -55,3 +55,18 @@ def test_a_row_of_totals_is_skipped():
 def test_a_win_on_inferred_problems_is_not_confirmed():
     exports = [FIXTURES / f"workloads/nsight_python.{form}.csv.xz" for form in ("raw", "profiled")]
     assert [analyze(given).results.answer.confidence for given in (exports[0], exports)] == ["likely", "confirmed"]
+
+
+def test_headings_in_another_case_are_read(tmp_path):
+    header, rows = (FAULTS / "nsight_python_list.csv").read_text().split("\n", 1)
+    (tmp_path / "p.csv").write_text(f"{header.lower()}\n{rows}")
+    assert [one.problem_size for one in load(tmp_path / "p.csv").launches] == [
+        "shape=[1024, 1024]",
+        "shape=[2048, 1024]",
+    ]
+
+
+def test_no_second_profiler_is_advised_on_a_decorated_script():
+    results = analyze(FAULTS / "nsight_python_list.csv").results
+    commands = [results.answer.command, *(kernel.answer.command for kernel in results.kernels)]
+    assert {command[-1] for command in commands if command} == {"undecorated_call.py"}

@@ -9,7 +9,7 @@ from ncuinsight.loaders.formats.other_columns import show_cells
 from ncuinsight.loaders.formats.reader import Contents, report_cut
 from ncuinsight.loaders.formats.rows import has_open_quote, split_row
 from ncuinsight.loaders.launch_builder import LaunchBuilder
-from ncuinsight.loaders.values.fields import find_field
+from ncuinsight.loaders.values.fields import find_field, squeezed
 from ncuinsight.loaders.values.headings import Identity
 from ncuinsight.loaders.values.locale_numbers import split_number
 from ncuinsight.model.profile import NSIGHT_PYTHON, Trial
@@ -17,7 +17,9 @@ from ncuinsight.sanitise import clip, quoted
 
 _IDENTITIES = {"Kernel": Identity.FUNCTION, "GPU": Identity.DEVICE, "Host": Identity.HOST}
 _NOT_PARAMETERS = {"", "Annotation", "Value", "Metric", "Transformed", "Unit", "ComputeClock", "MemoryClock"}
-_STATISTIC = re.compile(r"(Avg|Min|Max|Normalization)Value|\w*StdDev\w*|NumRuns|CI95_\w+|Stable\w+|Normalized|Geomean")
+_STATISTICS = {"AvgValue", "MinValue", "MaxValue", "StdDev", "RelativeStdDevPct", "NumRuns", "CI95_Lower", "CI95_Upper"}
+_STATISTICS |= {"StableMeasurement", "Normalized", "NormalizationValue", "Geomean"}
+_SPELLINGS = {squeezed(name): name for name in (*_IDENTITIES, *_NOT_PARAMETERS, *_STATISTICS) if name}
 _COMPOUND = re.compile(r"[\[{(<]")
 _KEY = re.compile(r"(\w+)['\"]? ?[:=]")
 _LONGEST_VALUE = 60
@@ -33,11 +35,19 @@ _SETTING = re.compile(
 
 
 def start(cells: list[str], delimiter: str, contents: Contents, line: str) -> "NsightPythonTable | None":
-    header = [cell.strip() for cell in cells]
+    header = _read_header(cells)
     if {"Annotation", "Metric", "Kernel"} <= set(header) and {"Value", "AvgValue"} & set(header):
         contents.tool = NSIGHT_PYTHON
         return NsightPythonTable(header, delimiter, contents)
     return None
+
+
+def _read_header(cells: list[str]) -> list[str]:
+    """Restore the tool's own spellings, unless they are there: then "kernel" or "value" is a parameter."""
+    names = [cell.strip() for cell in cells]
+    if "Annotation" in names and {"Value", "AvgValue"} & set(names):
+        return names
+    return [_SPELLINGS.get(squeezed(name), name) for name in names]
 
 
 def _is_setting(name: str, values: Sequence[str]) -> bool:
@@ -78,7 +88,7 @@ class NsightPythonTable:
                 self._parser.warn("damaged-row", message)
             return False
         row = dict(zip(self._header, cells, strict=True))
-        if cells != self._header and row["Metric"]:  # a spreadsheet's row of totals names no metric
+        if _read_header(cells) != self._header and row["Metric"]:  # a spreadsheet's row of totals names no metric
             self._rows.append(row)
         return True
 
@@ -108,8 +118,7 @@ class NsightPythonTable:
 
     def _find_parameters(self) -> list[str]:
         """Among averages, plain parameters stand first; lists and objects come later, amid the info collectors."""
-        known = {*_NOT_PARAMETERS, *_IDENTITIES}
-        names = [name for name in self._header if name not in known and not _STATISTIC.fullmatch(name)]
+        names = [name for name in self._header if name and name not in _SPELLINGS.values()]
         if not self._averaged:
             return names
         first = self._header[: self._header.index("AvgValue")]

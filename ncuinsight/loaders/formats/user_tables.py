@@ -69,8 +69,8 @@ def is_summary(name: str) -> bool:
 
 
 def are_kernel_names(names: Sequence[str]) -> bool:
-    """Whether labels are identifiers of different jobs, and neither versions nor settings of one."""
-    if not all(name.isidentifier() for name in names) or any(map(names_a_setting, names)):
+    """Whether labels name different jobs, and neither versions nor settings of one."""
+    if not all(name[:1].isalpha() for name in names) or any(map(names_a_setting, names)):
         return False
     return order_runs(list(map(normalise_version, names))) is None and len(set(map(job_named_by, names))) > 1
 

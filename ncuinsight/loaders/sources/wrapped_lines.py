@@ -52,24 +52,19 @@ class Rejoiner:
 
     def _measure(self, texts: list[str]) -> None:
         """Find the width, and whether lines were cut at it or between words."""
-        self._width = max((len(text) - 1 for text in texts if _RESULT.match(text)), default=0)
-        if self._width <= _WIDEST_TERMINAL:
-            cuts = [
-                len(text) < self._width
-                for text, following in pairwise(texts)
-                if _RESULT.match(text)
-                and _is_at_the_margin(following)
-                and following[0] not in '"|'
-                and self._was_full(text[:-1], following[:-1])
-            ]
-            prose = [
-                _is_at_the_margin(following)
-                for text, following in pairwise(texts)
-                if _PROSE.match(text) and self._was_full(text[:-1], following[:-1])
-            ]
-            # Else what follows ncu's advice is the program's own output, which must not become part of it.
-            self._prose_is_wrapped = sum(prose) >= max(_FEWEST_CUTS, len(prose) / 2)
-            self._between_words = sum(cuts) > len(cuts) / 3
+        self._width = max((len(text.rstrip()) for text in texts if _RESULT.match(text)), default=0)
+        if not 0 < self._width <= _WIDEST_TERMINAL:
+            return
+        full = [pair for pair in pairwise(map(str.rstrip, texts)) if self._was_full(*pair)]
+        cuts = [
+            len(text) < self._width - 1
+            for text, following in full
+            if _is_at_the_margin(following) and following[0] != '"' and _RESULT.match(text) and text[0] != "|"
+        ]
+        self._between_words = sum(cuts) > len(cuts) / 3
+        # Unless most of ncu's advice is cut, what follows it is the program's output, which must not become part of it.
+        prose = [_is_at_the_margin(following) for text, following in full if _PROSE.match(text)]
+        self._prose_is_wrapped = sum(prose) >= max(_FEWEST_CUTS, len(prose) / 2)
 
     def _join(self, texts: list[str], at: int) -> tuple[str, int]:
         """Give the whole line that starts here, and the number of its pieces."""
@@ -79,8 +74,8 @@ class Rejoiner:
         ):
             self._above = first
             return first, 1
-        rest = (texts[place].rstrip("\n") for place in range(at + 1, len(texts)))
-        first = first.rstrip("\n")
+        rest = (texts[place].rstrip() for place in range(at + 1, len(texts)))
+        first = first.rstrip()
         if _RULER.match(first):
             pieces = self._take_ruler(first, rest)
         elif self._ruler and first.strip() and not _BEGINS_A_LINE.match(first):
@@ -90,10 +85,11 @@ class Rejoiner:
             self._ruler = []
             pieces = self._take_heading(texts, at) or self._take_other(first, rest)
         self._above = self._glue(pieces)
-        if len(pieces) > 1:
-            trimmed = first.startswith('"') and min(map(len, pieces[:-1])) < self._width - 1
-            of_figures = bool(self._ruler) or first.startswith(('"', "ptxas"))
-            self.unsure |= self._width < _NARROWEST or trimmed or (self._between_words and of_figures)
+        if len(pieces) == 1:
+            return texts[at], 1
+        trimmed = first.startswith('"') and min(map(len, pieces[:-1])) < self._width - 1
+        of_figures = bool(self._ruler) or first.startswith(('"', "ptxas"))
+        self.unsure |= self._width < _NARROWEST or trimmed or (self._between_words and of_figures)
         return self._above + "\n" * texts[at + len(pieces) - 1].endswith("\n"), len(pieces)
 
     def _take_ruler(self, first: str, rest: Iterator[str]) -> list[str]:
@@ -123,18 +119,18 @@ class Rejoiner:
 
     def _take_heading(self, texts: list[str], at: int) -> list[str]:
         """The pieces of the line that names a launch; empty if none starts here."""
-        pieces = [texts[at].rstrip("\n")]
+        pieces = [texts[at].rstrip()]
         if not (re.match(r"  \S", pieces[0]) or re.match(r"(?:void )?[\w:]+[<(]", pieces[0])):
             return []
         for text in texts[at + 1 : at + _MOST_PIECES_OF_A_HEADING]:
-            piece = text.rstrip("\n")
-            ended = _END_OF_A_HEADING.search(self._glue(pieces[-3:]).rstrip())
+            piece = text.rstrip()
+            ended = _END_OF_A_HEADING.search(self._glue(pieces[-3:]))
             if not _is_at_the_margin(piece) or not self._was_full(pieces[-1], piece):
                 break
             if ended and not re.match(r",|\d| ?Inv", piece):
                 break
             pieces.append(piece)
-        return pieces if _END_OF_A_HEADING.search(self._glue(pieces[-3:]).rstrip()) else []
+        return pieces if _END_OF_A_HEADING.search(self._glue(pieces[-3:])) else []
 
     def _take_other(self, first: str, rest: Iterator[str]) -> list[str]:
         pieces, whole = [first], first
@@ -143,6 +139,7 @@ class Rejoiner:
         for piece in rest:
             at_a_space = self._between_words or first.startswith('"')
             full = self._was_full(pieces[-1], piece) if at_a_space else len(pieces[-1]) >= self._width - 1
+            full |= first.startswith("|") and piece.endswith("|") and piece[0] != "|"  # its cells are padded
             if not full or len(piece) > self._width or _BEGINS_A_LINE.match(piece):
                 break
             if not _is_unfinished(whole, piece):
@@ -166,7 +163,7 @@ class Rejoiner:
             if len(piece) >= self._width and in_a_word and not (unit_then_value or before_a_number):
                 parts.append(piece)
             else:
-                parts.append(piece.rstrip() + ("  " if self._ruler else " "))
+                parts.append(piece + ("  " if self._ruler else " "))
         return "".join([*parts, pieces[-1]])
 
 
@@ -182,11 +179,11 @@ def _is_unfinished(line: str, following: str) -> bool:
         same_process = following.split('","', 3)[1:2] == line.split('","', 3)[1:2] != [""]
         return following.startswith(",") or (line.endswith(",") and following.startswith('"') and not same_process)
     if line.startswith("|"):
-        return "|" in following and (not following.startswith("|") or not line.rstrip().endswith("|"))
+        return "|" in following and (not following.startswith("|") or not line.endswith("|"))
     if not _is_at_the_margin(following):
         return False
     if line.startswith("ptxas ") or " bytes stack frame" in line:
         return following.startswith(",") or not _END_OF_A_BUILD_LINE.search(line)
     if _PROSE.match(line):
-        return following[0] in " 0123456789" or not line.rstrip().endswith(".")
+        return following[0] in " 0123456789" or not line.endswith(".")
     return _NUMBER.match(following) is not None and _ENDS_IN_A_VALUE.search(line) is not None

@@ -191,6 +191,12 @@ METRICS = (
         "Bank conflicts in ldmatrix",
         *(f"{unit}__sass_l1tex_data_bank_conflicts_pipe_lsu_mem_shared_op_ldsm.sum" for unit in ("sm", "smsp")),
     ),
+    metric(
+        "shared_ldmatrix_wavefronts",
+        "",
+        "Shared-memory wavefronts of ldmatrix",
+        *(f"{unit}__sass_l1tex_data_pipe_lsu_wavefronts_mem_shared_op_ldsm.sum" for unit in ("sm", "smsp")),
+    ),
     *(
         entry
         for access, op in (("load", "ld"), ("store", "st"))

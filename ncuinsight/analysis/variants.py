@@ -42,6 +42,8 @@ def variant_sets(groups: Sequence[Group]) -> list[list[Group]]:
     if len(groups) == len(timed) > 1 and _are_lone_runs(timed):
         return [_in_order(timed)]
     jobs = _find_shared_jobs({group.name for group in timed})
+    if any(map(_is_called_baseline, timed)):
+        jobs = {group.name: "versions" for group in timed}
     families = defaultdict(list)
     for group in timed:
         families[jobs.get(group.name) or family_key(group.name)].append(group)
@@ -86,6 +88,12 @@ def _do_one_job(first: Group, second: Group) -> bool:
     related = one_label or any(len(word) > 2 for word in words[0] & words[1])
     apart = _two_files(first, second) and not _two_ranks(first, second)
     return apart and related and compare_work(pair) == Work("same", (FLOPS,))
+
+
+def _is_called_baseline(group: Group) -> bool:
+    """Where a typed table calls a kernel just "naive" or "1: Baseline", the other rows are attempts at its job."""
+    typed = group.run.launch.capture.tool == "table"
+    return typed and side_of(group.name) == "before" and not re.search("[a-z]", job_named_by(group.name))
 
 
 def _find_shared_jobs(names: Collection[str]) -> dict[str, str]:

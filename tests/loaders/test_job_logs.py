@@ -42,6 +42,8 @@ CLOCKS = {
     "levels": "{t} {level} ",
     "request id": "2026-03-01T{t}Z req={id:.6} ",
     "bare id": "{id:.12} ",
+    "glued id": "{id:.8}:",
+    "json id": '{{"id":"{id:.8}"}} ',
     "uuid": "[{uuid}] ",
     "base64": "{t} span:{base64} | ",
     "id for a few lines": "{t} [{span}] ",

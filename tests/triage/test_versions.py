@@ -104,3 +104,19 @@ def test_files_that_differ_only_in_a_number_may_be_ranks(tmp_path):
     )
     results = analyze(tmp_path).results
     assert (len(results.kernels), results.comparisons) == (2, ())
+
+
+@pytest.mark.parametrize(
+    ("heading", "rows", "focus"),
+    [
+        ("kernel", ("1: Naive", "2: Coalescing", "3: Block tiling"), "comparison"),
+        ("layout", ("rows", "columns", "z order"), "comparison"),
+        ("step", ("baseline", "coalesce loads", "add tiling"), "comparison"),
+        ("what", ("advect", "diffuse", "project"), "application"),
+        ("what", ("advect", "diffuse"), "application"),
+    ],
+)
+def test_typed_rows_are_versions_only_where_the_table_shows_it(tmp_path, heading, rows, focus):
+    lines = [f"{row},{8 / place:.2f},{90 - 20 * place},{32 * place}\n" for place, row in enumerate(rows, 1)]
+    (tmp_path / "t.csv").write_text(f"{heading},time (ms),occupancy,regs\n{''.join(lines)}")
+    assert analyze(tmp_path / "t.csv").results.focus == focus

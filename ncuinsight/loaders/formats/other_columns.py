@@ -17,7 +17,10 @@ _MOST_WORDS_IN_A_LABEL = 3
 _MOST_TYPED = 200  # with more columns, the table is ncu's raw page, reworked
 _VERSIONS = re.compile(r"\b(?:variant|version|build|config|configuration|impl|implementation|branch|commit|approach)\b")
 _JOBS = frozenset({"op", "operator", "operation", "layer", "module"})
-_STAGES = frozenset({"", "stage", "step", "phase", "pass", "part", "routine", "region"})
+_CHOICES = re.compile(
+    r"\b(?:method|strategy|algo(?:rithm)?|layout|mode|optimi[sz]ation|technique|option|setting|run|case|label|experiment"
+    r"|precision|dtype|type|backend|library|compiler|flags?|schedule|change)s?\b"
+)
 _SHARES = re.compile(r"(?:total|sum)(?: time)?(?: [mun]?s)?|share(?: %)?|% (?:of )?(?:total|time|step)|time %")
 _PRIVATE = re.compile(r"\b(?:host|hostname|node|machine|server|pod|ip|user|path|dir|cwd|command|cmd|argv|env|token)\b")
 _NAME = re.compile(r"(?:\w+/(?=[^/.]+$))?(?:[^/\\@$=~]|= ?\d{1,9}\b|= ?(?i:true|false|on|off)\b| / )*")
@@ -85,7 +88,7 @@ def _label_rows(headings: Sequence[str], labels: dict[int, str], rows: Sequence[
     ranks = [
         at for at in telling if words(headings[at]) == "rank" and any(row.cells[at].strip() == "0" for row in rows)
     ]
-    jobs = [at for at in telling if _names_kernels(headings, at, [row.cells[at].strip() for row in rows])]
+    jobs = [at for at in telling if _names_kernels(headings[at], [row.cells[at].strip() for row in rows])]
     # Where each version comes several times, the other columns say which case a row measures.
     by_case = versions and len({tuple(row.cells[at].strip() for at in versions) for row in rows}) < len(rows)
     shown = {at: show_cells(headings[at], [row.cells[at].strip() for row in rows]) for at in telling}
@@ -93,7 +96,7 @@ def _label_rows(headings: Sequence[str], labels: dict[int, str], rows: Sequence[
         texts = {at: labels[at] + shown[at][cells_of_row[at].strip()] for at in telling}
         for at in ranks:
             builder.rank = texts.pop(at).casefold()
-        if jobs and not builder.kernel:
+        if jobs and not builder.kernel and (jobs[0] == telling[0] or words(headings[jobs[0]]) in _JOBS):
             builder.kernel = texts.pop(jobs[0])
         if by_case:
             case = [builder.problem_size, *(texts.pop(at) for at in list(texts) if at not in versions)]
@@ -109,13 +112,13 @@ def _is_breakdown(headings: Sequence[str]) -> bool:
     return any(_SHARES.fullmatch(words(heading)) for heading in headings)
 
 
-def _names_kernels(headings: Sequence[str], at: int, cells: Sequence[str]) -> bool:
-    heading = words(headings[at])
+def _names_kernels(heading: str, cells: Sequence[str]) -> bool:
+    """Rows of no one kernel are different kernels, unless the heading or the cells show them to be alternatives."""
+    heading = words(heading)
     if heading in _JOBS:
         return True
-    if _names_versions(heading) or not are_kernel_names(cells):
-        return False
-    return _is_breakdown(headings) or (heading in _STAGES and (bool(heading) or all("_" in cell for cell in cells)))
+    choices = _names_versions(heading) or _CHOICES.search(heading) or _PRIVATE.search(heading) or is_remark(heading)
+    return not choices and heading not in _OF_OUR_FRAME and len(set(cells)) == len(cells) and are_kernel_names(cells)
 
 
 def show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:

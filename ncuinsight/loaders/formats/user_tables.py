@@ -72,7 +72,8 @@ def are_kernel_names(names: Sequence[str]) -> bool:
     """Whether labels name different jobs, and neither versions nor settings of one."""
     if not all(name[:1].isalpha() for name in names) or any(map(names_a_setting, names)):
         return False
-    return order_runs(list(map(normalise_version, names))) is None and len(set(map(job_named_by, names))) > 1
+    jobs = set(map(job_named_by, names))
+    return len(jobs) > 1 and min(map(len, jobs)) > 1 and order_runs(list(map(normalise_version, names))) is None
 
 
 def is_problem_size(heading: str) -> bool:

@@ -125,7 +125,7 @@ def _learn(known: dict[str, _Prefix], window: list[str], following: list[str]) -
     ids = cache(lambda layout: _find_ids(layout, [*window, *following]))
     for line in window:
         if len(tried) < _MOST_PREFIXES and (text := _text_before_landmark(line)):
-            tokens = _take_tokens(text.strip(), ids)
+            tokens = _take_tokens(text, ids)
             pattern = ("" if tokens[0][0] == "id" else r"\s*") + "".join(_pattern_of(*token) for token in tokens)
             if tokens[-1][0] == "number":
                 pattern += r"(?=\s|$)"
@@ -138,9 +138,10 @@ def _learn(known: dict[str, _Prefix], window: list[str], following: list[str]) -
 
 
 def _take_tokens(text: str, find_ids: Callable[[str], Collection[int]]) -> list[tuple[str, str]]:
-    pieces = re.split(f"({_WORD})", text)  # every second one is a word
+    pieces = re.split(f"({_WORD})", text.strip())  # every second one is a word
     gaps = (re.sub(r"(?:\\\s)+", r"\\s+", re.escape(gap)) for gap in pieces[::2])
-    ids = {2 * word + 1 for word in find_ids(f"({_WORD})".join(gaps))}
+    layout = f"({_WORD})".join(gaps) + r"[ \t]?" * (len(text) - len(text.rstrip()))
+    ids = {2 * word + 1 for word in find_ids(layout)}
     tokens = []
     for is_id, run in groupby(enumerate(pieces), key=lambda piece: piece[0] in ids):
         found = _TOKEN.finditer("".join(piece for _, piece in run))
@@ -151,7 +152,7 @@ def _take_tokens(text: str, find_ids: Callable[[str], Collection[int]]) -> list[
 def _find_ids(layout: str, lines: list[str]) -> set[int]:
     """Find the words of a prefix that change in the midst of results, as a request's id does and a rank's name not."""
     pattern = re.compile(layout)
-    rows = [(found.groups(), line[found.end() + 1 :]) for line in lines if (found := pattern.match(line))]
+    rows = [(found.groups(), line[found.end() :]) for line in lines if (found := pattern.match(line))]
     ids = set()
     for place in range(pattern.groups):
         by_value = defaultdict(list)

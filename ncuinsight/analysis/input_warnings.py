@@ -56,8 +56,7 @@ def notices_on_pairing(matches: Sequence[Match], unmatched: Sequence[Unmatched],
         if before != after:
             yield Notice(
                 "names-differ",
-                f"{before} and {after} were compared because each is the only kernel of its input; check that they do "
-                "the same job.",
+                f"{before} and {after} are taken for versions of one kernel; check that they do the same job.",
             )
 
 

@@ -53,7 +53,6 @@ _COMMON_PREFIX = re.compile(
 _END_OF_A_WORD = re.compile(r'[\s"]')
 _LONGEST_PREFIX = 300
 _MOST_PREFIXES = 256
-_MOST_LINES_OF_AN_ID = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +157,8 @@ def _find_ids(layout: str, lines: list[str]) -> set[int]:
         by_value = defaultdict(list)
         for values, text in rows:
             by_value[values[place]].append(text)
-        varied = len({re.sub(r"\d+", "0", value) for value in by_value}) > max(2, len(rows) / _MOST_LINES_OF_AN_ID)
+        never_return = len(list(groupby(values[place] for values, _ in rows))) < 1.1 * len(by_value)
+        varied = never_return and len({re.sub(r"\d+", "0", value) for value in by_value}) > 2
         if varied and 0 < _share_with_a_heading(by_value.values()) <= 0.5:
             ids.add(place)
     return ids

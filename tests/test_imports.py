@@ -13,7 +13,7 @@ LAYERS = (
     ("defaults", "sanitise"),
     ("errors",),
     ("model",),
-    ("gpu",),
+    ("gpu", "code"),
     ("loaders", "perf"),
     ("fixes",),
     ("rules",),

@@ -1,6 +1,6 @@
 """Scores the advice that a user is really given against edits that were made and measured. Needs no GPU.
 
-Usage: python -m benchmarks.edits.score [SET_DIR...] [--misses] [--json]
+Usage: python -m benchmarks.edits.score [SET_DIR...] [--raw] [--misses] [--json]
 README.md beside this file has the method. In brackets is the best fixed answer, which reads no profile.
 """
 
@@ -19,6 +19,7 @@ from pathlib import Path
 import ncuinsight
 from benchmarks import next_steps
 from benchmarks.next_steps import NO_GAIN, PAYS, best_speedup, find_edit, is_nearly_best
+from benchmarks.source_pages import load_blind, read_pages
 
 SETS = {path.parent.name: path.parent for path in sorted(Path(__file__).parent.glob("*/edits.tsv"))}
 WORTH_LISTING = 1.1
@@ -153,7 +154,7 @@ def list_misses(menus, advised, changes):
             yield f"{name}: compare does not name {'|'.join(sorted(edit.fixes))}"
 
 
-def score(folder):
+def score(folder, machine_code=True):
     """Return a set's figures, those of the best fixed answer, and a line for each miss."""
     menus = read_menus(folder)
     with tempfile.TemporaryDirectory() as scratch:
@@ -161,8 +162,8 @@ def score(folder):
 
         @cache
         def open_launch(name):
-            """Read a raw page once. A binary report stays a path, since a Profile leaves its instructions behind."""
-            return ncuinsight.load(files[name]) if name.endswith(".csv") else files[name]
+            page = read_pages(folder).get(name.removesuffix(".raw.csv")) if machine_code else None
+            return load_blind(files[name].read_bytes(), page) if page else ncuinsight.load(files[name])
 
         advised = {
             name: read_advice(ncuinsight.analyze(open_launch(menu[0].before)).to_dict()) for name, menu in menus.items()
@@ -178,10 +179,11 @@ def score(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", type=Path, default=SETS.values(), help="default: every set here")
+    parser.add_argument("--raw", action="store_true", help="without the stored source pages")
     parser.add_argument("--misses", action="store_true")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
-    scores = {folder.name: score(folder) for folder in args.sets}
+    scores = {folder.name: score(folder, not args.raw) for folder in args.sets}
     if args.json:
         print(json.dumps({name: figures | {"fixed_answer": fixed} for name, (figures, fixed, _) in scores.items()}))
         return

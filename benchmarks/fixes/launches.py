@@ -1,14 +1,13 @@
 """Reads the stored launches of a set of measured fixes."""
 
 import tarfile
-import tempfile
 from functools import cache
 from pathlib import Path
 
-import ncuinsight
+from benchmarks.source_pages import load_blind, read_pages
 
 SETS = {name: Path(__file__).parent / name for name in ("lab", "tuning", "held_out")}
-SUFFIXES = {"report": ".ncu-rep", "raw": ".raw.csv", "basic": ".basic.csv"}
+SUFFIXES = {"report": ".ncu-rep", "code": ".raw.csv", "raw": ".raw.csv", "basic": ".basic.csv"}
 FOR_FITTING = (SETS["lab"], SETS["tuning"])
 
 
@@ -20,11 +19,8 @@ def exports(folder):
 
 @cache
 def load_profile(folder, name, view="raw"):
-    """The launch `FAMILY.FIXED`, read under a name that does not give its flaws away."""
-    with tempfile.TemporaryDirectory() as blind:
-        path = Path(blind, "profile.csv")
-        path.write_bytes(exports(folder)[name + SUFFIXES[view]])
-        return ncuinsight.load(path)
+    """The launch `FAMILY.FIXED`. The `code` view is its raw page, with its source page if one is stored."""
+    return load_blind(exports(folder)[name + SUFFIXES[view]], read_pages(folder).get(name) if view == "code" else None)
 
 
 def load_launch(folder, name, view="raw"):

@@ -13,46 +13,33 @@ from ncuinsight.analysis.pairing import Match
 from ncuinsight.analysis.ranks import rank_spreads, warn_of_bare_numbers
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.selection import Selection
-from ncuinsight.explain.advice import is_editable
 from ncuinsight.explain.configurations import describe_origin
 from ncuinsight.gpu.occupancy import curves_of
+from ncuinsight.model.code import Code
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names.short import short_names
-from ncuinsight.model.profile import Launch, Notice, SampledInstruction
+from ncuinsight.model.profile import Notice
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import Comparison, KernelResult
 from ncuinsight.perf.measured import inform
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 
-_WORTH_READING = 0.01  # of the kernel time
-
 
 @dataclass(frozen=True)
 class Details:
-    """What the pairs need from the kernels' analysis: each run with its updated limits, and the stall samples."""
+    """What the pairs need from the kernels' analysis: each run with its updated limits, and the code to show."""
 
     runs: Mapping[Group, Run]
-    samples: Mapping[Group, Sequence[SampledInstruction]]
+    shown_code: Mapping[Group, Code | None]
 
 
 @dataclass(frozen=True)
 class Side:
-    """An input's launches, and the way to their instructions, which are costly to read."""
+    """An input's launches, and whether to show the lines where their warps stall."""
 
     selection: Selection
-    read_samples: Callable[[Sequence[Launch]], Sequence[Sequence[SampledInstruction]]]
     hot_spots: bool = True
-
-    def read_instructions(self, detailed: set[Group]) -> dict[Group, Sequence[SampledInstruction]]:
-        """Read those of the user's own kernels that matter. A library's are of no use to its caller."""
-        least_ns = _WORTH_READING * self.selection.input_ns
-        wanted = [
-            group
-            for group in self.selection.groups
-            if (group in detailed or (group.total_ns or 0) >= least_ns) and is_editable(group.run.launch)
-        ]
-        return dict(zip(wanted, self.read_samples([group.run.launch for group in wanted]), strict=True))
 
 
 def total_time(groups: Sequence[Group]) -> float:
@@ -74,21 +61,19 @@ def judge_kernels(
     for siblings in variants:
         runs.update(zip(siblings, inform([runs[group] for group in siblings]), strict=True))
     several_files = len(sides) > 1 or len({source for group in groups for source in group.sources}) > 1
-    results, samples = dict[Group, KernelResult](), dict[Group, Sequence[SampledInstruction]]()
+    results, shown_code = dict[Group, KernelResult](), dict[Group, Code | None]()
     for side in sides:
-        read = side.read_instructions(detailed)
-        runs.update({group: replace(runs[group], instructions=table) for group, table in read.items() if table})
-        samples.update(read if side.hot_spots else {})
         for group in side.selection.groups:
             origin = describe_origin(group.launches) if several_files else ""
             name, input_ns = names[group.name], side.selection.input_ns
             results[group] = kernel_result(group, runs[group], name, labels[group], origin, input_ns)
+            shown_code[group] = runs[group].code if side.hot_spots else None
     savers = best_savers(results, len(detailed)) if len(sides) == 1 else []
     for group in {*detailed, *savers} & results.keys():
         result = results[group]
-        spots = hot_spots(result.findings, samples.get(group, ()))
+        spots = hot_spots(result.findings, shown_code[group])
         results[group] = replace(result, detailed=True, curves=curves_of(result.launch), hot_spots=spots)
-    return results, Details(runs, samples)
+    return results, Details(runs, shown_code)
 
 
 def judge_matches(
@@ -104,7 +89,7 @@ def judge_matches(
         pair = Pair(details.runs[before], details.runs[after], surest((before, after)))
         found = comparison_of(pair, kernels[before], kernels[after])
         if place < top:
-            found = replace(found, detailed=True, hot_spots=hot_spots(found.causes, details.samples.get(after, ())))
+            found = replace(found, detailed=True, hot_spots=hot_spots(found.causes, details.shown_code[after]))
         comparisons.append(found)
     return comparisons
 

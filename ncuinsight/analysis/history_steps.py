@@ -76,7 +76,7 @@ def _pool(selections: Sequence[Selection], runs: Sequence[int], spikes: Collecti
         wanted |= set(map(id, selections[run].failed))
         launches += [launch for launch in selections[run].profile.launches if id(launch) in wanted]
     warnings = tuple(notice for run in alike for notice in selections[run].profile.warnings)
-    return Side(select(Profile(tuple(launches), warnings=warnings), None), lambda launches: [()] * len(launches))
+    return Side(select(Profile(tuple(launches), warnings=warnings), None))
 
 
 def _list_configurations(selection: Selection) -> set[Hashable]:

@@ -1,10 +1,10 @@
-"""The source lines or instructions that hold the stalls behind a finding."""
+"""The source lines or instructions that cause the stalls behind a finding."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
+from ncuinsight.model.code import Code, Executed
 from ncuinsight.model.findings import Finding
-from ncuinsight.model.profile import SampledInstruction
 from ncuinsight.model.results import HotSpot
 
 _MOST_SHOWN = 5
@@ -12,14 +12,16 @@ _LEAST_SHARE_PCT = 3
 _LEAST_SAMPLES = 100  # with fewer, the ranking is chance
 
 
-def hot_spots(findings: Sequence[Finding], instructions: Sequence[SampledInstruction]) -> tuple[HotSpot, ...]:
+def hot_spots(findings: Sequence[Finding], code: Code | None) -> tuple[HotSpot, ...]:
     finding = next((finding for finding in findings if finding.stalls), None)
-    total = sum(sum(instruction.samples.values()) for instruction in instructions)
+    executed = code.executed if code else ()
+    total = sum(sum(one.caused.values()) for one in executed)
     if finding is None or total < _LEAST_SAMPLES:
         return ()
-    places: dict[Hashable, list[SampledInstruction]] = defaultdict(list)
-    for instruction in instructions:
-        places[(instruction.file, instruction.line) if instruction.line else instruction.offset].append(instruction)
+    places: dict[Hashable, list[Executed]] = defaultdict(list)
+    for one in executed:
+        if one.caused:
+            places[one.source or one.instruction.offset].append(one)
     spots = [_spot(finding, place, total) for place in places.values()]
     # The finding's own stalls choose the lines; each is then shown with all its samples.
     spots.sort(key=lambda spot: -spot.share_pct * spot.stall_pct)
@@ -27,10 +29,11 @@ def hot_spots(findings: Sequence[Finding], instructions: Sequence[SampledInstruc
     return tuple(sorted(chosen, key=lambda spot: -spot.share_pct))
 
 
-def _spot(finding: Finding, place: list[SampledInstruction], total: int) -> HotSpot:
-    counts = Counter({reason: sum(one.samples.get(reason, 0) for one in place) for reason in finding.stalls})
+def _spot(finding: Finding, place: list[Executed], total: int) -> HotSpot:
+    counts = Counter({reason: sum(one.caused.get(reason, 0) for one in place) for reason in finding.stalls})
     stall, stalled = counts.most_common(1)[0]
-    worst = max(place, key=lambda one: one.samples.get(stall, 0))
-    samples = sum(sum(one.samples.values()) for one in place)
-    shares = 100 * samples / total, 100 * stalled / max(samples, 1)
-    return HotSpot(finding.rule, stall, *shares, worst.sass, worst.file, worst.line, worst.source_text, worst.offset)
+    worst = max(place, key=lambda one: one.caused.get(stall, 0))
+    samples = sum(sum(one.caused.values()) for one in place)
+    shares = 100 * samples / total, 100 * stalled / samples
+    row, (file, line, text) = worst.instruction, worst.source or (None, None, None)
+    return HotSpot(finding.rule, stall, *shares, row.sass, file, line, text, row.offset)

@@ -138,4 +138,5 @@ def _open(
 
 
 def _side(inputs: OpenInputs, kernel: str | None, samples: bool) -> Side:
-    return Side(select(inputs.profile, kernel), inputs.samples, hot_spots=samples)
+    chosen = [launch for group in select(inputs.profile, kernel).groups for launch in group.launches] if kernel else ()
+    return Side(select(inputs.read_code(chosen), kernel), hot_spots=samples)

@@ -154,7 +154,7 @@ def _fractions(question: Question) -> list[Notice]:
 def _read(path: str, kernel: re.Pattern[str] | None) -> tuple[Sequence[Build], Sequence[Notice]]:
     from ncuinsight.loaders import load  # figures given by hand need no loaders
 
-    profile = load(path)
+    profile = load(path, machine_code=False)
     if not profile.builds:
         remedy = "give what `nvcc -Xptxas -v` prints, or run `ncuinsight report` on a profile"
         raise InputError(path, "it holds no ptxas or nvlink output", remedy)

@@ -1,7 +1,6 @@
 """Warps meet at many barriers, and wait there."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
@@ -11,9 +10,9 @@ from ncuinsight.fixes.locations import Weights
 from ncuinsight.fixes.phrases import went
 from ncuinsight.fixes.tally import count, read_figures
 from ncuinsight.model.change import Change
+from ncuinsight.model.code import Code
 from ncuinsight.model.findings import Confidence, Finding, confidence
-from ncuinsight.model.opportunities import Flaw, opcode_of
-from ncuinsight.model.profile import SampledInstruction
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import COMPUTE_BUSY, L2_BUSY, RESIDENCY
@@ -139,15 +138,9 @@ def was_made(pair: Pair) -> bool:
     return same_launch and before >= _MOSTLY_WAITS and after < 0.6 * before and below(pair.change(_EXECUTED) or 0, 0.9)
 
 
-def _weigh_barriers(instructions: Sequence[SampledInstruction]) -> tuple[str, Weights]:
-    """A warp that waits at a barrier is sampled at the instruction after it."""
-    weights, barrier = [], None
-    for one in instructions:
-        if barrier:
-            weights.append((barrier, one.samples.get("barrier", 0)))
-        if opcode_of(one.sass).startswith("BAR"):
-            barrier = one
-    return "waits at barriers", weights
+def _weigh_barriers(code: Code) -> tuple[str, Weights]:
+    barriers = (one for one in code.executed if one.opcode.startswith("BAR"))
+    return "waits at barriers", [(one, one.caused.get("barrier", 0)) for one in barriers]
 
 
 def _rule_out(run: Run) -> str | None:

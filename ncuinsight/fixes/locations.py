@@ -2,18 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
-from ncuinsight.model.opportunities import Location, opcode_of
-from ncuinsight.model.profile import SampledInstruction
+from ncuinsight.model.code import Code, Executed
+from ncuinsight.model.opportunities import Location
 from ncuinsight.perf.run import Run
 
 _MOST_SHOWN = 4
 _LEAST_SHARE_PCT = 5
 
-Weights = Iterable[tuple[SampledInstruction, int]]
-Locator = Callable[[Sequence[SampledInstruction]], tuple[str, Weights]]  # what is weighed, and each one's weight
+Weights = Iterable[tuple[Executed, int]]
+Locator = Callable[[Code], tuple[str, Weights]]  # what is weighed, and each one's weight
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +24,9 @@ class ByOpcode:
     count: str
     opcodes: str = ".*"
 
-    def __call__(self, instructions: Sequence[SampledInstruction]) -> tuple[str, Weights]:
-        matching = [one for one in instructions if re.fullmatch(self.opcodes, opcode_of(one.sass))]
-        return self.measure, [(one, one.counts.get(self.count, 0)) for one in matching]
+    def __call__(self, code: Code) -> tuple[str, Weights]:
+        matching = [one for one in code.executed if re.fullmatch(self.opcodes, one.opcode)]
+        return self.measure, [(one, getattr(one.instruction, self.count)) for one in matching]
 
 
 GLOBAL_LOADS = ByOpcode("global loads", "executed", r"(LDG|LDGSTS|LD)(\..*)?")
@@ -34,20 +34,19 @@ GLOBAL_LOADS = ByOpcode("global loads", "executed", r"(LDG|LDGSTS|LD)(\..*)?")
 
 def locate(locator: Locator | None, run: Run) -> tuple[Location, ...]:
     """Find the lines that hold most of the flaw, the largest share first."""
-    if locator is None:
+    if locator is None or run.code is None:
         return ()
-    measure, weights = locator(run.instructions)
-    places: dict[Hashable, list[tuple[SampledInstruction, int]]] = defaultdict(list)
+    measure, weights = locator(run.code)
+    places: dict[Hashable, list[tuple[Executed, int]]] = defaultdict(list)
     for one, weight in weights:
         if weight:
-            places[(one.file, one.line) if one.line else one.offset].append((one, weight))
+            places[one.source or one.instruction.offset].append((one, weight))
     total = sum(weight for place in places.values() for _, weight in place)
     locations = []
     for place in places.values():
         worst, _ = max(place, key=lambda entry: entry[1])
         share_pct = 100 * sum(weight for _, weight in place) / total
         if share_pct >= _LEAST_SHARE_PCT:
-            locations.append(
-                Location(measure, share_pct, worst.sass, worst.offset, worst.file, worst.line, worst.source_text)
-            )
+            row = worst.instruction
+            locations.append(Location(measure, share_pct, row.sass, row.offset, *worst.source or ()))
     return tuple(sorted(locations, key=lambda location: -location.share_pct)[:_MOST_SHOWN])

@@ -27,6 +27,8 @@ from ncuinsight.loaders.binary.worker_pool import Workers
 from ncuinsight.loaders.extra_counters import join_extra_counters
 from ncuinsight.loaders.formats import torch_trace
 from ncuinsight.loaders.formats.build_log import join_builds
+from ncuinsight.loaders.formats.source_page import SourcePage, is_source_page
+from ncuinsight.loaders.machine_code import join_source_pages, read_tables
 from ncuinsight.loaders.own_output import is_own_output
 from ncuinsight.loaders.runs import mark_files
 from ncuinsight.loaders.same_capture import find_views
@@ -36,7 +38,7 @@ from ncuinsight.loaders.sources.names import telling_names
 from ncuinsight.loaders.text import read_text
 from ncuinsight.loaders.timings import join_surveys, take_timeline
 from ncuinsight.loaders.trials import join_trials
-from ncuinsight.model.profile import Launch, Notice, Profile, SampledInstruction
+from ncuinsight.model.profile import Launch, Notice, Profile
 from ncuinsight.model.quantities import listing
 from ncuinsight.sanitise import quoted
 
@@ -63,26 +65,16 @@ class OpenInputs:
         self.profile = profile
         self._reports = reports
 
-    def samples(self, launches: Iterable[Launch]) -> list[tuple[SampledInstruction, ...]]:
-        """Each launch's stall samples by instruction; empty where its file has none."""
-        places = [launch.profiled_as or (launch.source, launch.index) for launch in launches]
-        wanted: defaultdict[str, list[int]] = defaultdict(list)
-        for source, index in dict.fromkeys(places):
-            if source in self._reports:
-                wanted[source].append(index)
-        requests = {source: self._reports[source].request_samples(indices) for source, indices in wanted.items()}
-        found = {
-            (source, index): samples
-            for source, result in requests.items()
-            for index, samples in zip(wanted[source], result(), strict=True)
-        }
-        return [found.get(place, ()) for place in places]
+    def read_code(self, among: Sequence[Launch] = ()) -> Profile:
+        """Give the profile with the machine code of the user's kernels that matter, of all or `among` these."""
+        launches = self.profile.launches
+        return replace(self.profile, launches=read_tables(launches, among or launches, self._reports))
 
 
-def load(path: Input | Iterable[Input], progress: Progress | None = None) -> Profile:
+def load(path: Input | Iterable[Input], progress: Progress | None = None, *, machine_code: bool = True) -> Profile:
     """Reads files, folders and archives; "-" is standard input. Raises InputError if nothing in them is usable."""
     with open_inputs(path, progress) as inputs:
-        return inputs.profile
+        return inputs.read_code() if machine_code else inputs.profile
 
 
 @contextmanager
@@ -180,6 +172,8 @@ def _read_text_file(file: InputFile, progress: Callable[[int, int], None]) -> Pr
         return torch_trace.read_trace(file.path, file.name)
     if is_own_output(file.path):
         raise OwnOutput(file.name, "this is a report by ncuinsight", "give the profiles that it was made from")
+    if is_source_page(read_lines(file.path, file.name)):
+        raise SourcePage(file.name, read_lines(file.path, file.name))
     progress(0, 1)
     profile = read_text(read_lines(file.path, file.name), file.name, cut=file.cut)
     progress(1, 1)
@@ -208,7 +202,13 @@ def combine(results: Sequence[Profile | InputError]) -> Profile:
         [launch for at, profile in enumerate(profiles) if at not in views for launch in profile.launches]
     )
     launches, undecided = join_builds(join_extra_counters(launches), builds)
-    warnings = [*_warnings(results), *untimed, *unconfigured]
+    launches, unjoined = join_source_pages(launches, [one for one in results if isinstance(one, SourcePage)])
+    warnings = [
+        *_warnings([one for one in results if not isinstance(one, SourcePage)]),
+        *unjoined,
+        *untimed,
+        *unconfigured,
+    ]
     for kept in dict.fromkeys(views.values()):
         names = [profiles[view].sources[0] for view in sorted(views) if views[view] == kept]
         shown = listing(names[:_MOST_UNRELATED_NAMED] + ["more"] * (len(names) > _MOST_UNRELATED_NAMED))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from ncuinsight.model.catalogue import CATALOGUE, STALL_TITLES
+from ncuinsight.model.instructions import InstructionTable
 from ncuinsight.model.quantities import counted
 
 if TYPE_CHECKING:
@@ -69,22 +70,6 @@ class NcuAdvice:
 
 
 @dataclass(frozen=True, slots=True)
-class SampledInstruction:
-    """The stall samples at one instruction, by the catalogue's reasons, and its counters. `file` is a base name.
-
-    `counts` holds those of executed, threads, excess_sectors, excess_wavefronts and divergent_branches that are not 0.
-    """
-
-    offset: int
-    sass: str
-    samples: Mapping[str, int]
-    file: str | None = None
-    line: int | None = None
-    source_text: str | None = None
-    counts: Mapping[str, int] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
 class Trial:
     """A launch's place in an nsight-python benchmark. `run` counts the calls of its annotation, from 0."""
 
@@ -128,6 +113,7 @@ class Launch:
     trial_builds: tuple[Build, ...] = ()  # of the same kernel with fewer registers, as under a cap
     capture: Capture = field(default_factory=Capture)
     profiled_as: tuple[str, int] | None = None  # the source and index of the like launch whose counters it borrows
+    table: InstructionTable | None = field(default=None, compare=False)  # its machine code, or that of a repeat
 
     def get(self, key: str) -> float | None:
         """The metric's value, or None if the file lacks it. A key outside the catalogue is a KeyError."""

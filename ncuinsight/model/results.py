@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ncuinsight.model.code import Code
 from ncuinsight.model.counters import CounterReading
 from ncuinsight.model.decision import Decision
 from ncuinsight.model.estimates import Estimate, UnitLoad
@@ -96,6 +97,7 @@ class KernelResult:
     in_flight: BytesInFlight | None = None
     in_flight_summary: str = ""
     roofline: Roofline | None = None
+    code: Code | None = None
     counters: tuple[CounterReading, ...] = ()  # where the capture holds only a few
     detailed: bool = False  # among the top ones; only these have curves and hot spots
     curves: tuple[Curve, ...] = ()

@@ -1,18 +1,20 @@
 """One kernel in one configuration, with the quantities that rules derive from its counters."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
+from ncuinsight.code import read_code
 from ncuinsight.gpu.occupancy import occupancy_of
 from ncuinsight.model.catalogue import CATALOGUE
+from ncuinsight.model.code import Code
 from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.forecast import Forecast
 from ncuinsight.model.occupancy import Occupancy
-from ncuinsight.model.profile import Launch, SampledInstruction
+from ncuinsight.model.profile import Launch
 from ncuinsight.perf.forecast import forecast_of
 from ncuinsight.perf.limits import Limits, limits_of
 from ncuinsight.perf.roofs import FULL, NEARLY_FULL
@@ -54,7 +56,6 @@ class Run(Remembering):
     spread_pct: float | None = None
     quartiles_ns: tuple[float, ...] = ()  # of the repeats' durations
     informed: Limits | None = None  # with what other runs in the input measured
-    instructions: Sequence[SampledInstruction] = ()  # from a binary report
 
     def get(self, measure: Measure) -> float | None:
         if isinstance(measure, str):
@@ -100,6 +101,11 @@ class Run(Remembering):
     def _leaves_out_idle_time(self, measure: Measure) -> bool:
         """ncu rates some units over their active cycles; our loads, which sentences quote, cover the whole kernel."""
         return any(load.key == measure and self[measure] - load.load_pct >= 0.5 for load in self.loads)
+
+    @property
+    def code(self) -> Code | None:
+        """What its machine code does; None where the input has none."""
+        return read_code(self.launch)
 
     @cached_property
     def limits(self) -> Limits:

@@ -7,8 +7,10 @@ import pytest
 
 import ncuinsight
 from ncuinsight.analysis.hot_spots import hot_spots
+from ncuinsight.code import read_code
 from ncuinsight.model.findings import Finding
-from ncuinsight.model.profile import SampledInstruction
+from ncuinsight.model.instructions import Instruction, InstructionTable, SourceLine
+from ncuinsight.model.profile import Launch
 from tests.paths import FIXTURES, SHARED, needs_shared
 
 
@@ -54,11 +56,15 @@ def test_the_next_step_names_the_line_that_has_the_flaw(reports, family, fix, co
     assert f"{first.file}:{first.line}" in kernel.answer.gain
 
 
-def test_a_hot_spot_has_all_the_samples_of_its_line():
-    instructions = [
-        SampledInstruction(0, "LDG", {"long_scoreboard": 300, "wait": 100}, "a.cu", 7),
-        SampledInstruction(16, "FMUL", {"wait": 200}, "a.cu", 7),
-        SampledInstruction(32, "FADD", {"wait": 400}, "a.cu", 8),
-    ]
-    (spot,) = hot_spots([Finding("ilp", "likely", "", "", stalls=("long_scoreboard",))], instructions)
+def test_a_hot_spot_is_the_line_of_the_load_with_all_its_samples():
+    counts = {"executed": 1, "active_threads": 32, "threads": 32}
+    rows = (
+        Instruction(0, "LDG.E R0, [R2.64]", SourceLine("a.cu", 7), samples={"wait": 100}, **counts),
+        Instruction(16, "FMUL R1, R4, R4", SourceLine("a.cu", 7), samples={"wait": 200}, **counts),
+        Instruction(
+            32, "FADD R1, R1, R0", SourceLine("a.cu", 8), samples={"wait": 400, "long_scoreboard": 300}, **counts
+        ),
+    )
+    code = read_code(Launch("kernel", {}, table=InstructionTable(rows)))
+    (spot,) = hot_spots([Finding("ilp", "likely", "", "", stalls=("long_scoreboard",))], code)
     assert (spot.line, spot.share_pct, spot.stall, spot.stall_pct) == (7, 60, "long_scoreboard", 50)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -120,3 +121,14 @@ def test_ranges_are_known_as_such(export, form):
 def test_other_pages_are_named(export, form, cause):
     with pytest.raises(InputError, match=cause):
         load(export(form))
+
+
+@pytest.mark.parametrize("view", ["sass", "cuda,sass"])
+@pytest.mark.parametrize("name", ["vignette_before", "linked"])
+def test_the_source_page_has_the_reports_machine_code(export, tmp_path, name, view):
+    report = FIXTURES / f"{name}.ncu-repz"
+    raw = shutil.copy(export("--csv --page raw", report=report), tmp_path / "raw.csv")
+    page = export(f"--csv --page source --print-source {view}", report=report)
+    whole, exported = (load(paths).launches[0].table.instructions for paths in (report, [raw, page]))
+    assert [replace(row, source=None) for row in exported] == [replace(row, source=None) for row in whole]
+    assert {row.source for row in exported} == ({None} if view == "sass" else {row.source for row in whole})

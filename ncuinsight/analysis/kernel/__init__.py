@@ -65,6 +65,7 @@ def kernel_result(
         opportunities=opportunities,
         together=together,
         roofline=roofline_of(run),
+        code=run.code,
         counters=counters,
     )
 

@@ -13,24 +13,20 @@ from ncuinsight.errors import CAPTURE, COPY_AGAIN, InputError
 from ncuinsight.loaders.binary.container import outline_of
 from ncuinsight.loaders.binary.slices import slices, write_blocks
 from ncuinsight.loaders.binary.worker_pool import Workers
+from ncuinsight.loaders.instructions import COUNTERS, Row, build_table
 from ncuinsight.loaders.launch_builder import Kind, LaunchBuilder
 from ncuinsight.loaders.sources.files import Scratch
 from ncuinsight.loaders.values.fields import WORKING_NAMES
 from ncuinsight.model.catalogue import CATALOGUE, STALL_TITLES
+from ncuinsight.model.instructions import InstructionTable
 from ncuinsight.model.names.languages import may_be_triton
-from ncuinsight.model.profile import Launch, NcuAdvice, Notice, Profile, SampledInstruction
+from ncuinsight.model.profile import Launch, NcuAdvice, Notice, Profile
 
 _METRICS = {key: metric.ncu_names for key, metric in CATALOGUE.items()}
 _METRICS |= {key: (name,) for name, key in WORKING_NAMES.items()}
 _SAMPLED_REASONS = {reason: reason for reason in STALL_TITLES}
 _SAMPLED_REASONS |= {"no_instructions": "no_instruction", "warpgroup_arrive": "gmma"}
-_INSTRUCTION_COUNTS = {
-    "inst_executed": "executed",
-    "thread_inst_executed_true": "threads",
-    "derived__memory_l2_theoretical_sectors_global_excessive": "excess_sectors",
-    "derived__memory_l1_wavefronts_shared_excessive": "excess_wavefronts",
-    "smsp__branch_targets_threads_divergent": "divergent_branches",
-}
+_INSTRUCTION_COUNTS = {counter.metric: key for key, counter in COUNTERS.items()}
 _KINDS: dict[int, Kind] = {0: "kernel", 1: "range", 2: "command-list", 3: "graph"}
 _LINK = re.compile(r"@url:([^@:]*):([^@]*)@")
 _MARKUP = re.compile(r"@\w+:[^@:]*:([^@]*)@")
@@ -94,17 +90,16 @@ class BinaryReport:
         suffixes = dict(zip(examples, part.result(), strict=True))
         return tuple(replace(launch, source_suffixes=tuple(suffixes.get(launch.kernel) or ())) for launch in launches)
 
-    def request_samples(self, indices: Sequence[int]) -> Callable[[], list[tuple[SampledInstruction, ...]]]:
-        """Starts reading, and gives the function that waits for the result."""
-        request = {"read": "samples", "reasons": _SAMPLED_REASONS, "counts": _INSTRUCTION_COUNTS}
+    def request_tables(self, indices: Sequence[int]) -> Callable[[], list[InstructionTable | None]]:
+        """Start reading these launches' machine code, and give the function that waits for it."""
+        request = {"read": "instructions", "reasons": _SAMPLED_REASONS, "counts": _INSTRUCTION_COUNTS}
         parts = self._submit(indices, 1 if len(indices) < 4 else self._workers.count, request)
 
-        def result() -> list[tuple[SampledInstruction, ...]]:
+        def result() -> list[InstructionTable | None]:
             try:
-                answers = [answer for part in parts for answer in part.result()]
+                return [answer and _build_table(answer) for part in parts for answer in part.result()]
             except InputError:
-                return [()] * len(indices)
-            return [tuple(SampledInstruction(**instruction) for instruction in answer or ()) for answer in answers]
+                return [None] * len(indices)
 
         return result
 
@@ -112,6 +107,11 @@ class BinaryReport:
         size = math.ceil(len(indices) / parts)
         slices = [list(indices[first : first + size]) for first in range(0, len(indices), size)]
         return [self._workers.submit(self.source, self._path, part, request) for part in slices]
+
+
+def _build_table(answer: dict[str, Any]) -> InstructionTable | None:
+    texts = {path: dict(enumerate(text.split("\n"), 1)) for path, text in answer["texts"].items() if text}
+    return build_table([Row(*row) for row in answer["rows"]], texts)
 
 
 def _builder(answer: dict[str, Any]) -> LaunchBuilder:

@@ -8,7 +8,6 @@ import fnmatch
 import json
 import mmap
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
@@ -94,23 +93,20 @@ def _advice(result: Json) -> list[Any]:
     return [_text(result.get("rule_identifier")), message, estimate.get("speedup"), int(estimate.get("type", 0))]
 
 
-def _read_samples(action: Any, request: Json) -> list[Json]:
+def _read_instructions(action: Any, request: Json) -> Json:
+    """Every instruction as its address, text, file, line, counts and samples; and the text of each file."""
     samples = _by_address(action, {_SAMPLES + spelling: reason for spelling, reason in request["reasons"].items()})
     counts = _by_address(action, request["counts"])
-    addresses = sorted({*samples, *counts})
-    if not addresses:
-        return []
-    sources = {name: _text(text).split("\n") for name, text in dict(action.source_files()).items()}
-    return [
-        {
-            "offset": address - addresses[0],
-            "sass": " ".join(_text(action.sass_by_pc(address)).split()),
-            "samples": samples.get(address, {}),
-            "counts": counts.get(address, {}),
-            **_source_of(action.source_info(address), sources),
-        }
-        for address in addresses
-    ]
+    rows = []
+    for address in sorted({*counts, *samples}):
+        place = action.source_info(address)
+        path, line = (_text(place.file_name()), place.line()) if place else (None, None)
+        rows.append(
+            (address, _text(action.sass_by_pc(address)), path, line, counts.get(address, {}), samples.get(address, {}))
+        )
+    paths = {row[2] for row in rows} - {None}
+    texts = {_text(path): text for path, text in dict(action.source_files()).items()} if paths else {}
+    return {"rows": rows, "texts": {path: _text(text) for path, text in texts.items() if path in paths}}
 
 
 def _by_address(action: Any, keys: dict[str, str]) -> dict[int, dict[str, int]]:
@@ -124,16 +120,9 @@ def _by_address(action: Any, keys: dict[str, str]) -> dict[int, dict[str, int]]:
         for instance in range(metric.num_instances()):
             if count := metric.as_uint64(instance):
                 found.setdefault(addresses.as_uint64(instance), {})[key] = count
+            elif key == "executed":  # which lists every instruction
+                found.setdefault(addresses.as_uint64(instance), {})
     return found
-
-
-def _source_of(place: Any, sources: dict[str, list[str]]) -> Json:
-    if place is None:
-        return {}
-    path, line = place.file_name(), place.line()
-    lines = sources.get(path, [])
-    text = lines[line - 1].strip() if 0 < line <= len(lines) else ""
-    return {"file": re.split(r"[/\\]", _text(path))[-1], "line": line, "source_text": text or None}
 
 
 def _private_bytes() -> int | None:
@@ -159,7 +148,7 @@ def _actions(context: Any, indices: list[int]) -> Iterator[Any]:
 
 _READERS: dict[str, Callable[[Any, Json], Any]] = {
     "launch": _read_launch,
-    "samples": _read_samples,
+    "instructions": _read_instructions,
     "source suffixes": _read_source_suffixes,
 }
 

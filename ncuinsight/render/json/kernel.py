@@ -8,6 +8,7 @@ from ncuinsight.model.forecast import Verdict
 from ncuinsight.model.results import KernelResult
 from ncuinsight.render.forecast import what_if
 from ncuinsight.render.json.answer import AnswerJson, write_answer
+from ncuinsight.render.json.code import CodeJson, write_code
 from ncuinsight.render.json.findings import ChecksJson, FindingJson, write_findings
 from ncuinsight.render.json.keys import about, added, project
 from ncuinsight.render.json.launch import LaunchJson, write_launch
@@ -75,6 +76,7 @@ class KernelJson(KernelReferenceJson):
         list[UnitLoadJson],
         about("Each unit's utilisation and practical roof, in percent of its peak; the nearest to its roof first."),
     ]
+    code: Annotated[CodeJson | None, added("What its machine code does; null where the input has none.")]
     launch: LaunchJson
     metrics: Annotated[
         dict[str, int | float],
@@ -100,6 +102,7 @@ def write_kernel(kernel: KernelResult, references: References, private: bool) ->
         what_if=[write_what_if(way) for way in what_if(kernel)],
         outlook=write_outlook(kernel),
         units=kernel.loads,
+        code=write_code(kernel.code) if kernel.code else None,
         launch=write_launch(kernel.launch, private),
         metrics=dict(sorted(kernel.launch.metrics.items())),
     )

@@ -1,5 +1,6 @@
 """Neighbouring threads touch addresses that lie apart, so a request takes more sectors than its data fills."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -73,7 +74,7 @@ def _filled(run: Run, access: str, sectors: float) -> float:
     """The sectors that the bytes would fill. Without their count, each thread is taken to move a float."""
     requests = count(run, f"global_{access}_requests")
     used = _sector_use(run, access)
-    if used and used <= 1:
+    if used:
         return min(sectors, max(requests, used * sectors))
     if not requests:
         return sectors
@@ -118,6 +119,7 @@ def find(run: Run) -> Flaw | None:
         run.evidence((EXCESS, UNCOALESCED), PER_LOAD, PER_STORE),
         _NEEDS,
         strength=fade_in(sectors.excess, UNCOALESCED, 1.1 * UNCOALESCED),
+        conditional=form == "loads" and not sectors.counted,
     )
 
 
@@ -206,19 +208,22 @@ def _change(run: Run, sectors: _Sectors) -> Change:
     return Change(work=work, rewrites=True)
 
 
-def bytes_of_walked_rows(run: Run) -> float | None:
-    """The bytes that the loads need, if each thread walks a row or a structure of its own. Else None.
+def find_walked_rows(run: Run) -> tuple[float, float]:
+    """Give the bytes that the loads need, and from 0 to 1 how plainly each thread walks a row or a structure.
 
     Such a thread comes back to its sectors, so L1 hits; a gather from a table that it fits would hit far more often.
     """
     sectors = _sectors(run)
-    if sectors is None or not sectors.counted or sectors.loaded < _WALKED * sectors.loads_need:
-        return None
+    if sectors is None or not sectors.counted or not sectors.loads_need:
+        return 0.0, 0.0
     needed = SECTOR_BYTES * sectors.loads_need
-    comes_back = count(run, "global_load_hit_sectors") > _COMES_BACK * sectors.loaded
-    if comes_back and within(ratio(needed, run.get("dram_read_bytes")), _READ_ONCE):
-        return needed
-    return None
+    read = ratio(needed, run.get("dram_read_bytes")) or math.inf
+    plainness = min(
+        fade_in(sectors.loaded / sectors.loads_need, 0.85 * _WALKED, _WALKED),
+        fade_in(count(run, "global_load_hit_sectors") / sectors.loaded, 0.8 * _COMES_BACK, _COMES_BACK),
+        fade_in(max(read, 1 / read), 1.25 * _READ_ONCE, _READ_ONCE),
+    )
+    return needed, plainness
 
 
 def was_made(pair: Pair) -> bool:

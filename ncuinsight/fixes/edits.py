@@ -90,7 +90,7 @@ def _sign(fix: Fix, way: Pair, undone: bool) -> _Sign:
     found = opportunity_of(way.before, fix)
     if found is None:
         return _Sign(fix, undone, None, _WORTH_A_WORD)
-    weight = max(_LEAST_WEIGHT, math.log(found.speedup)) if found.estimate else _UNSIZED_WEIGHT
+    weight = max(_LEAST_WEIGHT, math.log(found.expected)) if found.expected else _UNSIZED_WEIGHT
     return _Sign(fix, undone, found.flaw, weight)
 
 

@@ -12,7 +12,7 @@ from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.measures import DRAM_BUSY, DRAM_BYTES, L2_BUSY, L2_BYTES, WARPS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Run, at_least, below
+from ncuinsight.perf.run import Run, at_least, below, fade_in, ratio
 from ncuinsight.perf.way import best_way
 
 ID = "fewer-warps"
@@ -35,8 +35,9 @@ def find(run: Run) -> Flaw | None:
 
 def _find_by_walked_rows(run: Run) -> Flaw | None:
     """Each thread that walks a row keeps a line of L1. With too many, sectors go before they are used up."""
-    needed, work, l1 = coalesce.bytes_of_walked_rows(run), run.limits.workload, l1_bytes(run.launch)
-    if not (needed and work and l1) or count(run, "l2_to_l1_bytes") < _REFETCHED * needed:
+    (needed, walking), work, l1 = coalesce.find_walked_rows(run), run.limits.workload, l1_bytes(run.launch)
+    strength = walking * fade_in(ratio(run.get("l2_to_l1_bytes"), needed), _REFETCHED, 1.1 * _REFETCHED)
+    if not (strength and work and l1):
         return None
     shape = work.shape
     held = shape.warps_per_block * LINE_BYTES * (run.per("global_lines", "global_load_requests") or WARP_SIZE)
@@ -49,7 +50,7 @@ def _find_by_walked_rows(run: Run) -> Flaw | None:
     traffic["l1"] = (lookups + read / SECTOR_BYTES) / (lookups + run["l2_to_l1_bytes"] / SECTOR_BYTES)
     figures = {"blocks_per_sm": float(blocks), "warps_per_sm": float(blocks * shape.warps_per_block)}
     evidence = run.evidence("l1_hit_rate_pct", L2_BYTES, DRAM_BYTES, "achieved_warps_per_sm")
-    return Flaw(ID, Change(blocks, work=traffic, rewrites=True), "possible", "", figures, evidence)
+    return Flaw(ID, Change(blocks, work=traffic, rewrites=True), "possible", "", figures, evidence, strength=strength)
 
 
 def may_have_lost_reuse(run: Run) -> bool:

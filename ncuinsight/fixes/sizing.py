@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, reduce
 
 from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.gaps import find_gaps
 from ncuinsight.fixes.locations import locate
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import CLEAR_GAIN, PAYS, Estimate
@@ -97,6 +98,8 @@ def _size(run: Run, flaw: Flaw, form: Form) -> Opportunity:
     if estimate is None:
         missing = _lacking(run, *flaw.missing, *_SIZES_A_FIX)
         return Opportunity(flaw, None, least_sure(flaw.confidence, "likely"), missing, locations)
+    if gaps := run.once(find_gaps):
+        return Opportunity(flaw, None, "possible", gaps, locations, guess=estimate.speedup)
     if flaw.suspected or unseen:
         estimate = _allow_no_gain(estimate)
     missing = _lacking(run, *flaw.missing, *unseen, *_SHOWS_LATENCY)

@@ -74,7 +74,7 @@ def find(run: Run) -> Flaw | None:
     if _has_enough_in_flight(run, width) or (run.limits.workload is None and run.nearly_full):
         return None
     form = "narrow" if width < _NARROW else "few-in-flight"
-    if _NARROW <= width < _VECTOR and coalesce.bytes_of_walked_rows(run):
+    if _NARROW <= width < _VECTOR and coalesce.find_walked_rows(run)[1] > 0.5:
         form = "rows"
     figures = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}
     confidence: Confidence = "possible" if width >= _VECTOR or _loads_one_word(run) else "likely"
@@ -91,12 +91,12 @@ def _has_enough_in_flight(run: Run, width: float) -> bool:
 
 def _room(run: Run, width: float) -> float:
     """From 1 to 0 as the registers fill: data in flight needs them, unless it packs tighter or goes to a tile."""
-    if width < _NARROW or _can_pipeline(run):
+    if _can_pipeline(run):
         return 1.0
     room = share(MANY_REGISTERS - count(run, "registers_per_thread"), MANY_REGISTERS - _FEW_REGISTERS)
     if at_least(run.get(reuse.GLOBAL_READS), reuse.READ_AGAIN):
-        return room / 2  # windows overlap and gathers scatter, so few such loads line up as vectors
-    return room
+        room /= 2  # windows overlap and gathers scatter, so few such loads line up as vectors
+    return max(room, fade_in(width, 1.25 * _NARROW, _NARROW))
 
 
 def _find_by_idle_units(run: Run) -> Flaw | None:
@@ -133,9 +133,10 @@ def _change(run: Run, width: float) -> Change:
     removed = accesses * max(0.0, 1 - width / _FLOAT)  # L1 takes a cycle for a line, however little of it is used
     if _can_pipeline(run):
         removed += tally.global_cycles(run)  # asynchronous copies pass the registers by
-    if needed := coalesce.bytes_of_walked_rows(run):  # a vector takes its words from one lookup of one sector
-        removed = max(removed, tally.global_cycles(run) * (1 - 1 / wider))
-        read = max(needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") / wider)
+    needed, walking = coalesce.find_walked_rows(run)
+    if walking:  # a vector takes its words from one lookup of one sector
+        removed = max(removed, tally.global_cycles(run) * (1 - wider**-walking))
+        read = max(needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") / wider**walking)
         work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
     work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses)
     work |= atomics_with_grid(run.limits, grid)

@@ -71,6 +71,7 @@ class Opportunity:
     actionable: bool = True  # false where it takes an edit inside a library's or a compiler's kernel
     hidden_by: tuple[str, ...] = ()  # the fixes that must come first
     speedup_after: float | None = None  # and what this one then gives
+    guess: float | None = None  # from a capture with gaps: enough to rank the fix, and never shown
 
     @property
     def fix(self) -> str:
@@ -82,13 +83,18 @@ class Opportunity:
         return self.estimate.speedup if self.estimate else 1.0
 
     @property
+    def expected(self) -> float | None:
+        """The estimate, or else the guess."""
+        return self.estimate.speedup if self.estimate else self.guess
+
+    @property
     def pays(self) -> bool:
         return self.speedup >= PAYS
 
     @property
     def costs_nothing(self) -> bool:
         """Whether the flaw is there, but something else sets the speed for now."""
-        return self.estimate is not None and not self.pays
+        return self.expected is not None and self.expected < PAYS
 
     @property
     def may_lose(self) -> bool:

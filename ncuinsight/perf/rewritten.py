@@ -13,13 +13,15 @@ from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.calibration import Calibration
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.queueing import Network, Pace, Scenario
-from ncuinsight.perf.roofs import NEARLY_FULL, clamp
+from ncuinsight.perf.roofs import NEARLY_FULL, clamp, distance_from_memory
 from ncuinsight.perf.unloaded import unloaded_of
-from ncuinsight.perf.workload import Demand, Shape, Station, Workload, station_use
+from ncuinsight.perf.workload import Demand, Shape, Station, Workload, station_of, station_use
 
 _ROOF_SHARPNESS = 6  # how fast, as a station fills, the duration stops showing the latency
 _SLOWEST_SECTOR_CYCLES = 2.5  # of an L2 slice: a scattered write that crosses to the other partition
 _USUALLY_PRESENT = 0.9  # of the slots hold a warp; the swap of blocks is part of their latency
+_COINCIDES_PCT = 0.5
+_BLURRED = 0.2  # of the load
 _BURSTY: tuple[Station, ...] = ("scheduler", "l1", "l2")
 
 
@@ -40,7 +42,7 @@ class RewrittenNetwork(Network):
             memory_share = most / (unloaded.own + most)
         # A demand that is inferred from the stalls is a symptom of another unit's queue, and goes when that does.
         counted = (_unthrottled(demand, calibration) for demand in work.demands if demand.load or demand.fullness)
-        demands = tuple(_credible(launch, demand) for demand in counted)
+        demands = tuple(part for demand in counted for part in _attribute(launch, _credible(launch, demand), work))
         use = station_use(demands, {}, calibration.queues.pipe_contention)
         self.work = replace(work, demands=demands, use=use, memory_share=memory_share)
         super().__init__(self.work, calibration.queues)
@@ -117,3 +119,20 @@ def _credible(launch: Launch, demand: Demand) -> Demand:
     if demand.fullness <= most or demand.station == "dram":
         return demand
     return replace(demand, use=demand.use * most / demand.fullness, fullness=most)
+
+
+def _attribute(launch: Launch, demand: Demand, work: Workload) -> list[Demand]:
+    """Share compute throughput of no known pipe between arithmetic and the load and store pipe, as either may be it.
+
+    A fix relieves the two differently, so a sharp line between them would make its estimate jump.
+    """
+    if demand.load is None or demand.load.key != "compute_throughput_pct":
+        return [demand]
+    distance = distance_from_memory(launch, (one.load for one in work.demands if one.load))
+    arithmetic = clamp((distance - _COINCIDES_PCT) / (_COINCIDES_PCT + _BLURRED * demand.load.load_pct))
+    shares = {"compute": min(1.0, 2 * arithmetic), "load-store": min(1.0, 2 * (1 - arithmetic))}
+    return [
+        Demand(unit, station_of(unit), share * demand.use, share * demand.fullness, demand.load)
+        for unit, share in shares.items()
+        if share
+    ]

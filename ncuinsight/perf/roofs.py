@@ -4,6 +4,7 @@ The profiler rates some units over the cycles in which they were active, and oth
 Here every load is over the whole kernel, so that they compare.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -67,7 +68,7 @@ def counter_loads(launch: Launch, calibration: Calibration) -> tuple[UnitLoad, .
     if _exceeds(launch, "memory_throughput_pct", memory):
         memory += _loads(launch, [("memory", "memory_throughput_pct", 1.0, roofs.unnamed)], working)
     if _exceeds(launch, "compute_throughput_pct", compute):
-        unit = "load-store" if _is_load_store(launch, memory) else "compute"
+        unit = "load-store" if distance_from_memory(launch, memory) < 1 else "compute"
         compute += _loads(launch, [(unit, "compute_throughput_pct", 1.0, roofs.unnamed)], working)
     if _has_hot_line(launch, roofs):
         memory = [replace(one, title="L2's busiest slice") if one.key == "l2_tags_max_pct" else one for one in memory]
@@ -147,12 +148,15 @@ def _exceeds(launch: Launch, key: str, named: list[UnitLoad]) -> bool:
     return launch.has(key) and all(launch[key] > 1.02 * load.load_pct + _ROUNDING for load in named)
 
 
-def _is_load_store(launch: Launch, memory: list[UnitLoad]) -> bool:
-    """The load and store pipe counts towards both headline figures, so where they coincide it is not arithmetic."""
-    twins = [load.load_pct for load in memory if load.unit == "l1"]
+def distance_from_memory(launch: Launch, loads: Iterable[UnitLoad]) -> float:
+    """Give the percentage points between compute throughput and the nearest memory figure.
+
+    The load and store pipe counts towards both, so where they coincide it is not arithmetic.
+    """
+    twins = [load.load_pct for load in loads if load.unit == "l1"]
     if launch.has("memory_throughput_pct"):
         twins.append(launch["memory_throughput_pct"])
-    return any(abs(launch["compute_throughput_pct"] - pct) < 1 for pct in twins)
+    return min((abs(launch["compute_throughput_pct"] - pct) for pct in twins), default=math.inf)
 
 
 def _with_throttling(launch: Launch, load: UnitLoad) -> UnitLoad:

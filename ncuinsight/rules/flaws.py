@@ -131,7 +131,7 @@ class FlawJudge:
 
 
 def _share_of_run(found: Opportunity) -> float:
-    return 1 - 1 / found.speedup if found.estimate else _UNSIZED_SHARE
+    return 1 - 1 / found.expected if found.expected else _UNSIZED_SHARE
 
 
 def _forecast_gain(pair: Pair) -> float:
@@ -164,7 +164,7 @@ def _cost(run: Run, found: Opportunity | None) -> float:
     if found is None:
         return 0.0
     removed = found.flaw.removal and predict(run.limits, found.flaw.removal)
-    return math.log(max(1.0, removed.speedup**found.flaw.strength if removed else found.speedup))
+    return math.log(max(1.0, removed.speedup**found.flaw.strength if removed else found.expected or 1))
 
 
 def _busy_ns(run: Run, found: Opportunity | None, unit: str) -> float:

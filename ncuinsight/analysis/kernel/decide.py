@@ -86,7 +86,7 @@ def _choose_lead(
         return _choose_paying(run, paying), False
     if together and together.beats_each and len(actionable) == len(opportunities):
         return next(one for one in actionable if one.fix in together.fixes), True
-    return next((one for one in actionable if one.estimate is None), None), False
+    return next((one for one in actionable if one.estimate is None and not one.costs_nothing), None), False
 
 
 def _choose_paying(run: Run, paying: list[Opportunity]) -> Opportunity:

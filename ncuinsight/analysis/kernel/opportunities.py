@@ -26,7 +26,7 @@ def list_opportunities(run: Run) -> tuple[Opportunity, ...]:
         lasting = (one for one in ranked if one.fix in debug_build.LASTING_FIXES)
         ranked = [debug, *(replace(one, confidence="possible", hidden_by=(debug.fix,)) for one in lasting)]
     else:
-        ranked = [_with_hider(run, one, ranked) if one.costs_nothing else one for one in ranked]
+        ranked = [_with_hider(run, one, ranked) if one.estimate and not one.pays else one for one in ranked]
     by_edit: dict[str, Opportunity] = {}
     for one in ranked:
         if one.costs_nothing and not one.hidden_by and not _is_waste(one):
@@ -65,9 +65,9 @@ def _is_waste(opportunity: Opportunity) -> bool:
 
 
 def _rank(opportunity: Opportunity) -> tuple[int, float]:
-    if opportunity.estimate is None:
+    if opportunity.expected is None:
         return 1, CONFIDENCES.index(opportunity.confidence) - len(CONFIDENCES) * _is_waste(opportunity)
-    return (0 if opportunity.pays else 2), -opportunity.speedup
+    return (2 if opportunity.costs_nothing else 0), -opportunity.expected
 
 
 def _with_hider(run: Run, hidden: Opportunity, ranked: Sequence[Opportunity]) -> Opportunity:

@@ -42,7 +42,7 @@ def kernel_answer(
     return Answer(
         headline,
         decision.confidence,
-        f"{gain} {how}" if lead else other_step(run, decision, opportunities),
+        f"{gain} {how}" if lead else f"{_cleared_text(run, counters)}{other_step(run, decision, opportunities)}",
         _proof(run, decision),
         occupancy,
         decision.asks_for_capture,
@@ -117,3 +117,10 @@ def _proof(run: Run, decision: Decision) -> tuple[Evidence, ...]:
     cause = decision.cause.evidence[:1] if decision.cause else ()
     flaw = decision.opportunity.flaw.evidence[:1] if decision.opportunity else ()
     return distinct((*run.evidence("duration_ns"), *cause, *flaw, *occupancy_evidence(run)))
+
+
+def _cleared_text(run: Run, counters: Sequence[CounterReading]) -> str:
+    """Someone who captured a few counters had a suspicion, which may be settled."""
+    if holds_only_counters(run) and counters and all(reading.flawed is False for reading in counters):
+        return "These counters show nothing to fix. "
+    return ""

@@ -23,7 +23,7 @@ from ncuinsight.model.quantities import number
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, at_least, ratio
+from ncuinsight.perf.run import Derived, Run, at_least, fade_in, ratio
 from ncuinsight.perf.stalls import SHARED_STALLS
 
 ID = "bank-conflicts"
@@ -86,11 +86,12 @@ def find(run: Run) -> Flaw | None:
 
 def _suspect(run: Run) -> Flaw | None:
     """Global accesses can fill L1 in the same way, and a busy L2 says that they do."""
-    if 2 * fullness(run, "l2") > fullness(run, "l1"):
+    strength = l1_outruns_instructions(run) * fade_in(fullness(run, "l2") / fullness(run, "l1"), 0.55, 0.45)
+    if not strength:
         return None
     evidence = run.evidence("l1_throughput_pct", "compute_throughput_pct", SHARED_PER_BLOCK)
     change = Change(work=effects.without_replays(run) | {"l2": 1.0}, rewrites=True)
-    return Flaw(ID, change, "possible", evidence=evidence, missing=_NEEDS, suspected=True)
+    return Flaw(ID, change, "possible", evidence=evidence, missing=_NEEDS, strength=strength, suspected=True)
 
 
 def _change(run: Run, conflicts: float, ways: float) -> Change:

@@ -166,11 +166,12 @@ def _find_by_ratios(run: Run) -> Flaw | None:
 
 def _find_by_loads(run: Run) -> Flaw | None:
     """In the default sections: L1 is full though few instructions reach it, and there is no shared memory to blame."""
-    if run.has("global_load_requests") or run.get(SHARED_PER_BLOCK) != 0 or not tally.l1_outruns_instructions(run):
+    strength = tally.l1_outruns_instructions(run)
+    if run.has("global_load_requests") or run.get(SHARED_PER_BLOCK) != 0 or not strength:
         return None
     evidence = run.evidence("l1_throughput_pct", "compute_throughput_pct")
     change = Change(work=effects.without_replays(run), rewrites=True)
-    return Flaw(ID, change, "possible", evidence=evidence, missing=_NEEDS, suspected=True)
+    return Flaw(ID, change, "possible", evidence=evidence, missing=_NEEDS, strength=strength, suspected=True)
 
 
 def _change_by_excess(run: Run, excess: float) -> Change:

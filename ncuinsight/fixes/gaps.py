@@ -8,7 +8,7 @@ from ncuinsight.perf.run import Run
 
 _SECTIONS = (
     "duration_ns elapsed_cycles sm_active_cycles compute_throughput_pct memory_throughput_pct l1_throughput_pct "
-    "l2_throughput_pct dram_throughput_pct",
+    "l2_throughput_pct dram_throughput_pct achieved_warps_per_sm",
     "stall_selected stall_not_selected stall_wait stall_long_scoreboard stall_short_scoreboard stall_barrier "
     "stall_mio_throttle stall_lg_throttle stall_math_pipe_throttle stall_dispatch_stall stall_no_instruction "
     "stall_drain cycles_per_instruction threads_per_instruction useful_threads_per_instruction",

@@ -96,7 +96,7 @@ def _remove(run: Run) -> Change:
     """An array's accesses take their indexing and loops with them."""
     constants = run.limits.calibration.fixes
     accesses = tally.local_accesses(run)
-    spills = _form(run) == "spills"
+    spills = _form(run) != "array"  # the smaller gain, where the input cannot tell
     left = effects.left_after(accesses * (1 if spills else constants.array_instructions), count(run, "instructions"))
     left = max(left, 0.2)
     work = effects.fewer_instructions(run, left) | effects.without_local_memory(run)
@@ -111,7 +111,7 @@ def _remove(run: Run) -> Change:
 
 def _pay_registers(run: Run, removal: Change) -> Change:
     """Spills end once the kernel may have more registers, which lets fewer blocks fit and each overlap more."""
-    if _form(run) != "spills" or language_of(run.launch) == "triton":  # there, more warps share the tile instead
+    if _form(run) == "array" or language_of(run.launch) == "triton":  # there, more warps share the tile instead
         return removal
     constants, spilled = run.limits.calibration.fixes, share(tally.local_accesses(run), count(run, "instructions"))
     blocks = effects.blocks_with_more_registers(

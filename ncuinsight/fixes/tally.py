@@ -6,7 +6,7 @@ from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.products import has_slow_fp64, version_of
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.roofs import NEARLY_FULL
-from ncuinsight.perf.run import Derived, Measure, Run
+from ncuinsight.perf.run import Derived, Measure, Run, fade_in, ratio
 
 LINE_BYTES = 128
 INDEX_READS = 4  # of each warp, on the pipe for barriers
@@ -140,10 +140,12 @@ def l1_cycles(run: Run) -> float:
     return global_cycles(run) + local_cycles(run) + shared_cycles(run) + moved
 
 
-def l1_outruns_instructions(run: Run) -> bool:
-    """Whether L1 is nearly full while each instruction takes it several cycles. Compute throughput bounds those."""
-    compute = run.get("compute_throughput_pct")
-    return compute is not None and fullness(run, "l1") >= NEARLY_FULL and 100 * fullness(run, "l1") > _REPLAYS * compute
+def l1_outruns_instructions(run: Run) -> float:
+    """From 0 to 1: L1 is nearly full while each instruction takes it several cycles. Compute throughput bounds those."""
+    replays = ratio(100 * fullness(run, "l1"), run.get("compute_throughput_pct"))
+    return fade_in(fullness(run, "l1"), 0.95 * NEARLY_FULL, 1.05 * NEARLY_FULL) * fade_in(
+        replays, _REPLAYS, 1.1 * _REPLAYS
+    )
 
 
 def bytes_per_access(run: Run, access: str) -> float | None:

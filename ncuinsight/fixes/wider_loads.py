@@ -18,7 +18,7 @@ from ncuinsight.perf.measures import DRAM_BYTES, L2_BYTES, THREADS, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.resize import atomics_with_grid
 from ncuinsight.perf.roofs import NEARLY_FULL
-from ncuinsight.perf.run import Derived, Run, at_least, below, ratio, within
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio, within
 from ncuinsight.perf.tensor import multiplies_matrices
 
 ID = "wider-loads"
@@ -102,13 +102,20 @@ def _room(run: Run, width: float) -> float:
 def _find_by_idle_units(run: Run) -> Flaw | None:
     """Memory is the busiest part and yet far from full. Loads of a float are assumed, and half the effect."""
     limits, work = run.limits, run.limits.workload
-    if work is None or limits.fullness >= NEARLY_FULL or limits.hot_spot or work.memory_share < _WAITS:
+    if work is None or limits.hot_spot:
         return None
-    if tally.fullness(run, "dram") < 0.7 * limits.fullness and not limits.launch_bound:
+    strength = min(
+        fade_in(limits.fullness, NEARLY_FULL, 0.9 * NEARLY_FULL),
+        fade_in(work.memory_share, 0.9 * _WAITS, 1.1 * _WAITS),
+        1.0 if limits.launch_bound else fade_in(ratio(tally.fullness(run, "dram"), limits.fullness), 0.65, 0.75),
+    )
+    if not strength:
         return None
     change = Change(grid=_grid(run, 2), memory_latency=0.5, compute_latency=0.8, footprint=1.0, rewrites=True)
     evidence = run.evidence("dram_throughput_pct", "compute_throughput_pct", WAIT_PCT)
-    return Flaw(ID, change, "possible", "few-in-flight", read_figures(run, FIGURES), evidence, _NEEDS)
+    return Flaw(
+        ID, change, "possible", "few-in-flight", read_figures(run, FIGURES), evidence, _NEEDS, strength=strength
+    )
 
 
 def _grid(run: Run, times: float) -> float:

@@ -20,7 +20,7 @@ class Change:
     footprint: float | None = None  # the data that a block holds in the caches; by default it follows the grid
     l1_size: float = 1.0
     bursts: float | None = None  # queueing that no load explains; by default it follows the busiest unit's work
-    rewrites: bool = False  # the code sheds work, so what counts is the latency that today's queues hide
+    rewrites: float = 0.0  # 1 where the code sheds work, so that what counts is the latency that today's queues hide
 
     @property
     def only_occupancy(self) -> bool:
@@ -51,5 +51,5 @@ class Change:
             footprint=footprint,
             l1_size=self.l1_size * other.l1_size,
             bursts=min(bursts, default=None),
-            rewrites=self.rewrites or other.rewrites,
+            rewrites=max(self.rewrites, other.rewrites),
         )

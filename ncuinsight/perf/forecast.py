@@ -34,7 +34,7 @@ def forecast_of(limits: Limits) -> Forecast:
         return forecast
     if limits.workload:
         return replace(forecast, roof_speedup=limits.workload.roof_speedup)
-    return replace(forecast, roof_speedup=1 / limits.fullness if forecast.verdict == "wont-help" else None)
+    return replace(forecast, roof_speedup=1 / limits.fullness if limits.fullness >= FULL else None)
 
 
 def _judge_launch(limits: Limits) -> Forecast:

@@ -9,7 +9,7 @@ from ncuinsight.perf.caches import Traffic
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.next_limit import limit_at
 from ncuinsight.perf.queueing import Network, Pace, Scenario
-from ncuinsight.perf.ranges import NOISE, doubt_of, spreads_of, with_range
+from ncuinsight.perf.ranges import NOISE, doubt_of, exactly, spreads_of, with_range
 from ncuinsight.perf.unseen import hazard_of
 from ncuinsight.perf.workload import Shape, Workload, station_use
 
@@ -27,7 +27,11 @@ def predict(limits: Limits, change: Change) -> Estimate | None:
     if work is None or network is None:
         return None
     if change.rewrites and (rewritten := limits.rewritten_network):
-        return _modelled(limits, rewritten.work, rewritten, change)
+        estimate = _modelled(limits, rewritten.work, rewritten, change)
+        if change.rewrites < 1:
+            plain = _modelled(limits, work, network, replace(change, rewrites=0.0))
+            return exactly(estimate, plain.speedup * (estimate.speedup / plain.speedup) ** change.rewrites)
+        return estimate
     estimate = _modelled(limits, work, network, change)
     if change.only_occupancy and change.blocks_per_sm:
         warps = change.blocks_per_sm * work.shape.warps_per_block
@@ -44,7 +48,7 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
     shape, caches = scenario.shape, limits.caches
     offered = shape.filled * shape.warps_per_block / (work.shape.filled * work.shape.warps_per_block)
     roof = 1 / max(1e-3, *(demand.fullness * _factor(change, demand.unit) for demand in work.demands))
-    exposes_latency = offered < 1 or change.rewrites or any(factor < 1 for factor in change.work.values())
+    exposes_latency = offered < 1 or change.rewrites > 0 or any(factor < 1 for factor in change.work.values())
 
     def pace_with(traffic: Traffic) -> Pace:
         use = {**scenario.use, "l2": scenario.use["l2"] * traffic.l2, "dram": scenario.use["dram"] * traffic.dram}

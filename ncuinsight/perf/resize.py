@@ -12,8 +12,9 @@ from ncuinsight.perf.costs import l1_left
 from ncuinsight.perf.grid_rule import holds_tile, shared_bytes, shares_a_tile
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.per_warp import PerWarp
-from ncuinsight.perf.roofs import FULL, clamp
+from ncuinsight.perf.roofs import FULL, NEARLY_FULL, clamp
 from ncuinsight.perf.rows import measure_rows
+from ncuinsight.perf.run import fade_in
 from ncuinsight.perf.unseen import held_in_l2
 from ncuinsight.perf.workload import Workload
 
@@ -82,8 +83,9 @@ def resized_change(limits: Limits, work: Workload, warp: PerWarp, fit: Fit, *, g
         change = replace(change, work=factors | atomics, rewrites="l2" in atomics and grid < 1)
     if not grid_stays:
         # Blocks that queued to start hid their own latency.
-        if limits.launch_bound and grid < 1:
-            return replace(change, rewrites=True)
+        if grid < 1 and limits.fullness < FULL:
+            queued = fade_in(limits.launch_use, 0.92 * NEARLY_FULL, NEARLY_FULL)
+            return replace(change, rewrites=max(change.rewrites, queued))
         return change
     change = replace(change, stragglers=now / warps)
     if _has_barriers(limits):

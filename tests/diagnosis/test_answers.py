@@ -114,3 +114,16 @@ def test_a_small_gain_behind_a_deep_register_cut_is_no_promise(everything):
     assert costly
     assert {kernel.forecast.verdict for kernel in costly} <= {"wont-help", "may-hurt"}
     assert not [kernel for kernel in costly if kernel.answer.fix == "register-cap"]
+
+
+def test_a_grid_of_one_block_shows_in_speed_of_light_alone():
+    (kernel,) = ncuinsight.analyze(FIXTURES / "faults" / "one_block_sol.txt").results.kernels
+    assert (kernel.decision.cause.rule, kernel.answer.fix) == ("small-grid", "more-blocks")
+    assert kernel.forecast.verdict == "wont-help"
+
+
+def test_two_unrelated_kernels_get_no_more_than_a_guess():
+    other = next(one for one in ncuinsight.load(FIXTURES / "spill_bounds2.raw.csv").launches)
+    report = ncuinsight.compare(FIXTURES / "l1_reuse_w16.raw.csv", ncuinsight.Profile((other,)))
+    (pair,) = report.results.comparisons
+    assert {claim.confidence for claim in (pair.answer, *pair.causes, *pair.changes)} == {"possible"}

@@ -141,7 +141,7 @@ def l1_cycles(run: Run) -> float:
 
 
 def l1_outruns_instructions(run: Run) -> float:
-    """From 0 to 1: L1 is nearly full while each instruction takes it several cycles. Compute throughput bounds those."""
+    """From 0 to 1: L1 is nearly full, at several cycles for each instruction. Compute throughput bounds those."""
     replays = ratio(100 * fullness(run, "l1"), run.get("compute_throughput_pct"))
     return fade_in(fullness(run, "l1"), 0.95 * NEARLY_FULL, 1.05 * NEARLY_FULL) * fade_in(
         replays, _REPLAYS, 1.1 * _REPLAYS

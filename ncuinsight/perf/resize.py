@@ -14,7 +14,6 @@ from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.per_warp import PerWarp
 from ncuinsight.perf.roofs import FULL, NEARLY_FULL, clamp
 from ncuinsight.perf.rows import measure_rows
-from ncuinsight.perf.run import fade_in
 from ncuinsight.perf.unseen import held_in_l2
 from ncuinsight.perf.workload import Workload
 
@@ -26,6 +25,7 @@ _SHEDS_TRAFFIC = 0.8  # from here, the queues that today's misses make go too
 _OWN_REGISTERS = 24  # of a Triton thread; the rest hold its share of the tile
 _SPILLS_FROM = 168  # registers: a tile's estimate is too rough to go nearer the limit of 255
 _PIPES = ("fp32", "fp16", "fp64", "special-function", "load-store")  # each takes as long for a part of a warp
+_NEARLY_QUEUED = 0.07  # of the launch rate: over this span the estimate passes from one reading to the other
 _CROWDS_L2 = 0.5
 _MOST_OVERHEAD = 0.8  # of a warp's work
 
@@ -84,7 +84,7 @@ def resized_change(limits: Limits, work: Workload, warp: PerWarp, fit: Fit, *, g
     if not grid_stays:
         # Blocks that queued to start hid their own latency.
         if grid < 1 and limits.fullness < FULL:
-            queued = fade_in(limits.launch_use, 0.92 * NEARLY_FULL, NEARLY_FULL)
+            queued = clamp(1 - (NEARLY_FULL - (limits.launch_use or 0)) / _NEARLY_QUEUED)
             return replace(change, rewrites=max(change.rewrites, queued))
         return change
     change = replace(change, stragglers=now / warps)

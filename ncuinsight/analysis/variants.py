@@ -56,8 +56,9 @@ def is_guess(variants: Sequence[Group]) -> bool:
     first, *others = variants
     if trial := first.run.launch.trial:
         return trial.settings is None  # a benchmark's report came without its configs
-    label = first.run.launch.label or UNLABELLED
-    named = first.name != UNNAMED_KERNEL or label.startswith(UNLABELLED) or names_a_setting(label)
+    labels = {re.sub(r"[\d.]+", "", group.run.launch.label or UNLABELLED) for group in variants}
+    one_setting = len(labels) == 1 and all(label.startswith(UNLABELLED) or names_a_setting(label) for label in labels)
+    named = first.name != UNNAMED_KERNEL or one_setting
     return not all(are_versions(first, other) or (named and _one_name(first, other)) for other in others)
 
 

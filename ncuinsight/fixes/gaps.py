@@ -6,6 +6,7 @@ so such gaps come from hand-picked metrics and damaged files, and no gain is giv
 
 from ncuinsight.perf.run import Run
 
+# Counters that every version of ncu gives together, or not at all.
 _SECTIONS = (
     "duration_ns elapsed_cycles sm_active_cycles compute_throughput_pct memory_throughput_pct l1_throughput_pct "
     "l2_throughput_pct dram_throughput_pct achieved_warps_per_sm",
@@ -14,15 +15,16 @@ _SECTIONS = (
     "stall_drain cycles_per_instruction threads_per_instruction useful_threads_per_instruction",
     "issue_active_pct pipe_fp32_pct pipe_fp64_pct pipe_special_pct pipe_integer_pct pipe_convergence_pct "
     "pipe_address_pct pipe_load_store_pct",
-    "instructions global_load_requests global_store_requests global_atomic_requests global_reduction_requests "
-    "global_load_sectors global_store_sectors global_atomic_sectors global_reduction_sectors global_load_hit_sectors "
-    "local_load_requests local_store_requests local_load_sectors local_store_sectors local_load_hit_sectors "
-    "shared_loads shared_stores shared_wavefronts shared_atomic_wavefronts shared_pipe_pct l2_to_l1_bytes "
-    "l1_to_l2_bytes l2_read_requests l2_atomic_pct dram_read_bytes dram_write_bytes",
+    "instructions global_load_requests global_atomic_requests global_reduction_requests global_load_sectors "
+    "global_store_sectors global_load_hit_sectors local_load_requests local_load_sectors local_store_sectors "
+    "local_load_hit_sectors shared_wavefronts shared_pipe_pct l2_to_l1_bytes l1_to_l2_bytes l2_read_requests "
+    "l2_atomic_pct dram_read_bytes dram_write_bytes global_store_requests",
+    "global_atomic_sectors global_reduction_sectors",
+    "shared_loads shared_stores shared_atomic_wavefronts",
     "global_sectors global_sectors_ideal global_lines shared_access_wavefronts shared_ideal_wavefronts branches",
     "fadd_per_cycle fmul_per_cycle ffma_per_cycle",
-    # These came together, with Nsight Compute 2022.
-    "l2_atomic_max_pct l2_tags_max_pct l2_throughput_max_pct load_bytes_per_sector store_bytes_per_sector",
+    "l2_atomic_max_pct l2_tags_max_pct l2_throughput_max_pct",
+    "load_bytes_per_sector store_bytes_per_sector",
 )
 _KEYS = [section.split() for section in _SECTIONS]
 
@@ -32,6 +34,6 @@ def find_gaps(run: Run) -> tuple[str, ...]:
     gaps: list[str] = []
     for keys in _KEYS:
         absent = [key for key in keys if not run.has(key) and (has_dram or not key.startswith("dram_"))]
-        if 2 * len(absent) < len(keys):
+        if 2 * len(absent) <= len(keys):
             gaps += absent
     return tuple(gaps)

@@ -84,6 +84,8 @@ class FlawJudge:
             return None
         is_slower = pair.timing != "unchanged" and at_least(step.growth("duration_ns"), 1)
         lasting = not is_slower and self.cause.outlasts_warps
+        if is_slower and self.cause.outlasts_warps and not self.fix.was_made(Pair(step.costly, step.cheap)):
+            return None  # more room makes the same grid, or the same queue, look worse, but no slower
         if lasting:
             share = _share_of_run(found)
         else:
@@ -118,7 +120,10 @@ class FlawJudge:
         stalls_agree = not self.cause.stalls or at_least(run.stall_share(*self.cause.stalls), AGREES / 2)
         return Finding(
             self.cause.id,
-            confidence(measured=sized and not found.flaw.suspected, corroborated=share >= ACCOUNTS and stalls_agree),
+            confidence(
+                measured=sized and not found.flaw.suspected,
+                corroborated=share >= ACCOUNTS and stalls_agree and not found.guess,
+            ),
             summary,
             evidence,
             unit=self.fix.form_of(found.flaw).unit,

@@ -64,7 +64,7 @@ def decide(
             opportunity=lead,
             estimate=together.estimate if together and with_others else lead.estimate,
             asks_for_capture=capturable and unsure and bool(lead.missing),
-            leads_with_occupancy=_is_the_forecasts_way(run.forecast, lead),
+            leads_with_occupancy=lead.pays and _is_the_forecasts_way(run.forecast, lead),
         )
     if cause and cause.advice:
         return replace(decided, action="follow-cause")

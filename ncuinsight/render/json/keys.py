@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ncuinsight.model.threshold import Threshold
+
 SCHEMA_VERSION = 1
 ADDED = "Absent from what earlier releases wrote."
 
@@ -25,7 +27,8 @@ def added(description: str | None = None) -> msgspec.Meta:
 def project(result: object, shape: type[Shape], /, **given: object) -> Shape:
     """Fill a struct, and those inside it, from the result's attributes of the same names, but for the keys given."""
     found = {key: getattr(result, key) for key in shape.__struct_fields__ if key not in given}
-    return msgspec.convert(found | given, shape, from_attributes=True, strict=False)
+    values = {key: float(value) if isinstance(value, Threshold) else value for key, value in (found | given).items()}
+    return msgspec.convert(values, shape, from_attributes=True, strict=False)
 
 
 def to_plain(document: msgspec.Struct) -> Json:

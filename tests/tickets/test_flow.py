@@ -6,6 +6,7 @@ import re
 import pytest
 
 import ncuinsight
+from ncuinsight.explain.opportunities import title_of
 from ncuinsight.render.jira import to_jira
 from ncuinsight.render.labels import place
 from ncuinsight.render.markdown import to_markdown
@@ -116,9 +117,9 @@ def test_the_comment_has_the_fastest_runs_best_opportunities_with_gains_and_line
     rows = {re.split(r" [|·] ", line)[0]: line for line in lines}
     assert any(entry.locations for entry in best)
     for entry in best:
-        gain = re.search(r"([\d.]+)x", rows[entry.title])[1]
+        gain = re.search(r"([\d.]+)x", rows[title_of(entry.fix)])[1]
         assert float(gain) == pytest.approx(entry.speedup, rel=0.1)
-        assert all(place(location) in rows[entry.title] for location in entry.locations[:1])
+        assert all(place(location) in rows[title_of(entry.fix)] for location in entry.locations[:1])
 
 
 @on("jira")

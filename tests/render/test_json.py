@@ -68,9 +68,20 @@ def test_saving_ns_is_the_saving_from_occupancy_alone():
     assert many["saving_ns"] == 0 < many["fix_saving_ns"]
 
 
+def read_schema(text):
+    """Without what differs between msgspec's versions: the order of a union, and the list of a mapping's keys."""
+
+    def even_out(node):
+        node.get("anyOf", []).sort(key=json.dumps)
+        node.pop("propertyNames", None)
+        return dict(sorted(node.items()))
+
+    return json.loads(text, object_hook=even_out)
+
+
 def test_the_installed_schema_is_current():
-    installed = json.loads(INSTALLED_COPY.read_text(encoding="utf-8"))
-    assert installed == schema(), "run: python -m ncuinsight.render.json.schema"
+    installed = read_schema(INSTALLED_COPY.read_text(encoding="utf-8"))
+    assert installed == read_schema(json.dumps(schema())), "run: python -m ncuinsight.render.json.schema"
 
 
 def test_a_kernels_answer_gives_its_fix_and_that_fixs_estimate():

@@ -21,6 +21,8 @@ def schema(kind: Literal["report", "history"] = "report") -> Json:
     shapes: Json = json.loads(re.sub(r'\b((?:[A-Z][a-z]+)+)Json(?=")', _rename, json.dumps(components)))
     for shape in shapes.values():
         shape["required"] = [key for key in shape["required"] if shape["properties"][key].get("$comment") != ADDED]
+        if "description" in shape:  # a docstring, with its line breaks
+            shape["description"] = " ".join(shape["description"].split())
     report = shapes.pop("report")
     top = shapes["history"] if kind == "history" else report
     return {"$schema": _DIALECT, **top, "title": f"ncuinsight {kind}", "$defs": shapes}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ncuinsight.api import Report, analyze, compare
     from ncuinsight.api.history import HistoryReport, history
+    from ncuinsight.capture.marker import step
     from ncuinsight.errors import InputError
     from ncuinsight.loaders import load
     from ncuinsight.model.profile import Launch, Profile
@@ -22,6 +23,7 @@ __all__ = [
     "history",
     "load",
     "schema",
+    "step",
 ]
 
 # Imported on first use: --help and the worker processes pass through this file and need none of them.
@@ -36,6 +38,7 @@ _HOMES = {
     "history": "api.history",
     "load": "loaders",
     "schema": "render.json.schema",
+    "step": "capture.marker",
 }
 
 

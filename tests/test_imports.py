@@ -20,7 +20,7 @@ LAYERS = (
     ("explain",),
     ("analysis", "render"),
     ("api",),
-    ("tickets",),
+    ("tickets", "capture"),
     ("cli",),
     ("__main__",),
 )

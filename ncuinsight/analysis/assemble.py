@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ncuinsight.analysis.application import application_answer, best_savers, detail_weights, triage_of
+from ncuinsight.analysis.application.real_time import measure_step
 from ncuinsight.analysis.configurations import configurations
 from ncuinsight.analysis.hot_spots import hot_spots
 from ncuinsight.analysis.input_warnings import notices_on
@@ -104,7 +105,9 @@ def gather_results(
         warnings += warn_of_bare_numbers(ranked)
     names = {group.name: kernels[group].short_name for group in kernels}
     latest = sides[-1].selection
-    triage = triage_of({group: kernels[group] for group in latest.groups}, latest.input_ns, advise=len(sides) == 1)
+    step, untrusted = measure_step(latest) if len(sides) == 1 else (None, [])
+    warnings += untrusted
+    triage = triage_of({group: kernels[group] for group in latest.groups}, step)
     return Results(
         focus="application",
         answer=application_answer(triage),

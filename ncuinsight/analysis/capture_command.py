@@ -29,6 +29,7 @@ _SECTION_BY_PREFIX = {
     "pipe_": "ComputeWorkloadAnalysis",
     "issue_active_pct": "ComputeWorkloadAnalysis",
 }
+_FULL = ("--set", "full", "--import-source", "yes")
 _LAUNCHES = "3"  # enough to see the noise
 # One counter from each of the sections that only a full capture has.
 _OF_A_FULL_CAPTURE = ("compute_throughput_pct", "stall_selected", "global_load_sectors", "pipe_fp32_pct")
@@ -38,10 +39,10 @@ _BY_KERNEL = {"graph": ("--graph-profiling", "node"), "range": ("--replay-mode",
 def advice_command(launches: Sequence[Launch]) -> tuple[str, ...]:
     """The call that captures all that the opportunities read; empty where these launches have that already."""
     if (kind := launches[-1].kind) in _BY_KERNEL:
-        return ("ncu", *_BY_KERNEL[kind], *_output_and_program("profile-kernels", launches))
+        return ("ncu", *_BY_KERNEL[kind], *_FULL, *_output_and_program("profile-kernels", launches))
     if _is_full(launches):
         return ()
-    return ("ncu", "--set", "full", *_kernel_filter(launches), *_output_and_program("profile-full", launches))
+    return ("ncu", *_FULL, *_kernel_filter(launches), *_output_and_program("profile-full", launches))
 
 
 def checks_of(diagnosis: Diagnosis, launches: Sequence[Launch]) -> Checks:
@@ -78,6 +79,8 @@ def _is_full(launches: Sequence[Launch]) -> bool:
 
 def _output_and_program(report: str, launches: Sequence[Launch]) -> tuple[str, ...]:
     """The report has a new name, which keeps the first capture, and -f lets the call be repeated."""
+    if any(launch.trial for launch in launches):  # nsight-python's decorator attaches an ncu of its own
+        return ("-f", "-o", report, "python", "undecorated_call.py")
     python = any(launch.capture.python or language_of(launch) not in ("cuda", "library") for launch in launches)
     return ("-f", "-o", report, *(("python", "your_program.py") if python else ("./your-program",)))
 
@@ -92,8 +95,10 @@ def _kernel_filter(launches: Sequence[Launch]) -> tuple[str, ...]:
     plain = all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in names)
     if not plain or any(launch.kind != "kernel" or launch.kernel == UNNAMED_KERNEL for launch in launches):
         return ()
-    # Template instances share a function name, and a count could stop before the one that is meant.
-    count = () if any("<" in launch.kernel for launch in launches) else ("-c", _LAUNCHES)
-    if any(has_numba_tag(launch.kernel) for launch in launches):  # ncu counts the tag as part of the name
-        return ("-k", f"regex:^({'|'.join(names)})\\b", *count)
-    return ("-k", names[0] if len(names) == 1 else f"regex:^({'|'.join(names)})$", *count)
+    pattern = f"^({'|'.join(names)})" + (r"\b" if any(has_numba_tag(launch.kernel) for launch in launches) else "$")
+    by_name = names[0] if pattern == f"^({names[0]})$" else f"regex:{pattern}"  # ncu counts Numba's tag as in the name
+    if any("<" in launch.kernel for launch in launches):
+        return ("-k", by_name)  # template instances share a name, and a count could stop before the one that is meant
+    if len(names) > 1:
+        return ("--kernel-id", f"::{by_name}:^[1-{_LAUNCHES}]$")  # of each, where -c would count over all
+    return ("-k", by_name, "-c", _LAUNCHES)

@@ -24,6 +24,12 @@ _LEAST_GAP_NS = 3000  # the shortest launches vary by half their time
 @dataclass(frozen=True, eq=False)
 class Group:
     launches: tuple[Launch, ...]
+    traced: tuple[Launch, ...] | None = None  # the same launches as a tracer timed them, without ncu
+
+    @property
+    def counted(self) -> tuple[Launch, ...]:
+        """The launches that the totals add up."""
+        return self.launches if self.traced is None else self.traced
 
     @property
     def name(self) -> str:
@@ -31,7 +37,7 @@ class Group:
 
     @property
     def count(self) -> int:
-        return sum(launch.invocations for launch in self.launches)
+        return sum(launch.invocations for launch in self.traced or self.launches)
 
     @cached_property
     def sources(self) -> frozenset[str]:
@@ -45,7 +51,8 @@ class Group:
 
     @cached_property
     def total_ns(self) -> float | None:
-        return sum(launch["duration_ns"] * launch.invocations for launch in self._timed) if self._timed else None
+        total_ns = sum((launch.get("duration_ns") or 0) * launch.invocations for launch in self.counted)
+        return total_ns if self._timed or self.traced else None
 
     @cached_property
     def duration_range_ns(self) -> tuple[float, float] | None:

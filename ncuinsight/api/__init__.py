@@ -5,15 +5,18 @@ Each renderer is imported when it is first used, so that a run pays only for the
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ncuinsight import defaults
+from ncuinsight.analysis.application.real_time import with_real_times
 from ncuinsight.analysis.assemble import Side
 from ncuinsight.analysis.selection import select
 from ncuinsight.analysis.triage import triage
+from ncuinsight.errors import InputError
 from ncuinsight.loaders import Input, OpenInputs, Progress, open_inputs
 from ncuinsight.loaders.frames import take_loaded
 from ncuinsight.loaders.inputs import list_inputs
@@ -84,14 +87,20 @@ def analyze(
     top: int = defaults.TOP,
     samples: bool = True,
     progress: Progress | None = None,
+    step_time_ms: float | None = None,
 ) -> Report:
     """Judge every kernel in the inputs, and compare the variants of one kernel among them.
 
     `kernel` is a regular expression that selects kernels; the `top` largest get detail, which includes the source
-    lines behind each opportunity and, unless `samples` is off, those that stall. Raises InputError.
+    lines behind each opportunity and, unless `samples` is off, those that stall. `step_time_ms` is the wall-clock
+    time, with no profiler, of what was captured. Raises InputError.
     """
+    if step_time_ms is not None and not 0 < step_time_ms < math.inf:
+        raise InputError("the step time", f"{step_time_ms:g} ms is no duration", "give milliseconds, such as 12.5")
     with _open(_take(paths), progress) as inputs:
-        return Report(triage(_side(inputs, kernel, samples), top))
+        side = _side(inputs, kernel, samples)
+        timed = with_real_times(side.selection, step_time_ms and 1e6 * step_time_ms, whole=kernel is None)
+        return Report(triage(replace(side, selection=timed), top))
 
 
 def compare(

@@ -20,6 +20,7 @@ from ncuinsight.errors import MORE_MEMORY, InputError, TrackerError
 
 # Summarised here so that --help imports none of them. Each is cli/<name>.py and defines `command`.
 COMMANDS = {
+    "capture": "Profile a program with ncu, and say what would speed it up.",
     "report": "Say what limits each kernel, and what would speed it up.",
     "compare": "Explain the change in speed between two profiles.",
     "history": "Find the runs in which kernel time changed, and why.",

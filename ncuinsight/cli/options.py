@@ -39,6 +39,7 @@ def _amount(unit: str, noun: str) -> Callable[[click.Context, click.Parameter, s
 
 
 check_percentage = _amount("%", "a percentage")
+check_milliseconds = _amount("ms", "a number of milliseconds")
 
 ignore_option = click.option(
     "--ignore-under",

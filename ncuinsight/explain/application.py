@@ -1,6 +1,7 @@
 """The words for a whole application: where its time goes, and what to do first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ncuinsight.explain.causes import CAPTURE_MORE
 from ncuinsight.model.findings import Evidence
@@ -8,23 +9,42 @@ from ncuinsight.model.names.families import OTHER
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.operations import operation_of
-from ncuinsight.model.quantities import counted, listing, percent, quantity
+from ncuinsight.model.quantities import capitalised, counted, estimate_text, listing, percent, quantity, roughly
 from ncuinsight.model.results import Answer
-from ncuinsight.model.triage import Advice, Family, KernelTotal, Outlook, Pattern, Triage
+from ncuinsight.model.triage import Advice, Conclusion, Family, KernelTotal, Pattern, StepTime, Triage
 
 _NAMED_FAMILIES = 3
 _NAMED_FAMILY_PCT = 10
 _NAMED_LINKS = 4
+_NAMED_IDLE_PCT = 10
+_REMEDIES = {
+    "channels-last": "the channels_last layout",
+    "fuse": "fusion",
+    "fused-optimiser": "a fused optimiser",
+    "cuda-graph": "a CUDA graph",
+}
 
 
-def describe_application(triage: Triage, outlook: Outlook) -> Answer:
-    if outlook.total_ns is None:
+def describe_application(triage: Triage, conclusion: Conclusion) -> Answer:
+    if conclusion.total_ns is None:
         headline = "This input has no kernel times, so it cannot tell which of these kernels matter."
-        return Answer(headline, outlook.confidence, CAPTURE_MORE, tuple(_proof(outlook)), asks_for_capture=True)
-    headline = f"{_where_time_goes(triage)} {_what_can_be_gained(outlook, triage)}"
-    step, command = _next_step(outlook, triage)
-    proof = tuple(_proof(outlook))
-    return Answer(headline, outlook.confidence, step, proof, asks_for_capture=bool(command), command=command)
+        return Answer(headline, conclusion.confidence, CAPTURE_MORE, tuple(_proof(conclusion)), asks_for_capture=True)
+    sentences = _idle(triage.step), _where_time_goes(triage), _what_can_be_gained(conclusion, triage)
+    proof, first = (*_proof_of_step(triage.step), *_proof(conclusion)), conclusion.first
+    answer = Answer(" ".join(filter(None, sentences)), conclusion.confidence, _next_step(conclusion, triage), proof)
+    if isinstance(first, Advice):
+        return replace(answer, fix=first.pattern.remedy, estimate=first.pattern.estimate)
+    own = first.most_promising.answer
+    return replace(answer, asks_for_capture=bool(own.command), command=own.command, fix=own.fix, estimate=own.estimate)
+
+
+def _idle(step: StepTime | None) -> str:
+    if not step or not step.wall_ns or (step.idle_pct or 0) < _NAMED_IDLE_PCT:
+        return ""
+    idle, wall = percent(step.idle_pct or 0), quantity(step.wall_ns / step.count, "ns")
+    if step.wall_is_traced:
+        return f"In the trace, which slows the CPU, the GPU is idle for {idle} of the time."
+    return f"The GPU is idle for {idle} of the {wall} step."
 
 
 def _where_time_goes(triage: Triage) -> str:
@@ -59,109 +79,132 @@ def _largest_kernel(kernel: KernelTotal) -> str:
     return f"{opening}."
 
 
-def _what_can_be_gained(outlook: Outlook, triage: Triage) -> str:
-    first = outlook.first
+def _what_can_be_gained(conclusion: Conclusion, triage: Triage) -> str:
+    first = conclusion.first
     if isinstance(first, Advice):
         return first.summary
-    if outlook.saving_pct is None:
+    if conclusion.saving_pct is None:
         return "This input cannot tell what would make these kernels faster."
-    if outlook.worthwhile:
+    if conclusion.worthwhile:
         if len(triage.kernels) == 1:
             where = ""
         else:
             where = f", the largest part in {first.short_name}"
-        return f"Fixes could save about {percent(outlook.saving_pct)} of the kernel time{where}."
-    if outlook.saving_pct:
-        return f"The fixes that this input can size would save only {percent(max(outlook.saving_pct, 0.1))}."
-    if outlook.occupancy_helps is None:
+        return f"Fixes could save about {percent(conclusion.saving_pct)} of the kernel time{where}."
+    if conclusion.saving_pct:
+        return f"The fixes that this input can size would save only {percent(max(conclusion.saving_pct, 0.1))}."
+    if conclusion.occupancy_helps is None:
         return "This input cannot tell for all of these kernels whether more occupancy would help."
-    if outlook.occupancy_helps:
+    if conclusion.occupancy_helps:
         return "Nothing here would gain enough from more occupancy to pay for it."
     return "Nothing that you can change here would gain from more occupancy."
 
 
-def _next_step(outlook: Outlook, triage: Triage) -> tuple[str, tuple[str, ...]]:
-    """The step, and the ncu call if it is to capture more."""
-    first = outlook.first
+def _next_step(conclusion: Conclusion, triage: Triage) -> str:
+    first = conclusion.first
     if isinstance(first, Advice):
-        return first.advice, ()
+        return f"{first.gain} {first.advice}".strip()
     shape = first.most_promising
     where = f" ({shape.configuration})" if shape.configuration else ""
-    if not outlook.worthwhile and first is not triage.kernels[0]:
+    if not conclusion.worthwhile and first is not triage.kernels[0]:
         where += ", the largest kernel of your own"
-    return f"Start with {first.short_name}{where}. {shape.answer.next_step}", shape.answer.command
+    if conclusion.first_speedup and triage.step:
+        where += f", for about {roughly(conclusion.first_speedup)} {_on_the_whole(triage.step)}"
+    return f"Start with {first.short_name}{where}. {shape.answer.next_step}"
 
 
-def _proof(outlook: Outlook) -> Iterator[Evidence]:
-    if outlook.total_ns is not None:
-        yield Evidence("Kernel time", outlook.total_ns, "ns")
-    yield Evidence("Launches", outlook.launches)
-    if isinstance(outlook.first, Advice):
-        yield Evidence(f"Time in {_SUBJECTS[outlook.first.pattern.remedy]}", outlook.first.pattern.total_ns, "ns")
-    if outlook.saving_pct:
-        yield Evidence("Kernel time that fixing your kernels could save", outlook.saving_pct, "%")
+def _on_the_whole(step: StepTime) -> str:
+    return "on the whole step" if step.wall_ns else "on the total kernel time"
 
 
-_SUBJECTS = {"channels-last": "layout conversions", "fuse": "memory-bound chains", "cuda-graph": "tiny launches"}
+def _proof_of_step(step: StepTime | None) -> Iterator[Evidence]:
+    if step and step.wall_ns:
+        yield Evidence("Time of the trace" if step.wall_is_traced else "Wall-clock time", step.wall_ns, "ns")
+        yield Evidence("GPU idle", step.idle_pct or 0, "%")
 
 
-def describe_pattern(pattern: Pattern) -> Advice:
-    match pattern.remedy:
-        case "channels-last":
-            return _channels_last(pattern)
-        case "fuse":
-            return _fuse(pattern)
-        case "cuda-graph":
-            return _cuda_graph(pattern)
+def _proof(conclusion: Conclusion) -> Iterator[Evidence]:
+    if conclusion.total_ns is not None:
+        yield Evidence("Kernel time", conclusion.total_ns, "ns")
+    yield Evidence("Launches", conclusion.launches)
+    if isinstance(conclusion.first, Advice) and conclusion.first.pattern.saving_ns:
+        yield Evidence("Time that the next step could save", conclusion.first.pattern.saving_ns, "ns")
+    if conclusion.saving_pct:
+        yield Evidence("Kernel time that fixing your kernels could save", conclusion.saving_pct, "%")
 
 
-def _channels_last(pattern: Pattern) -> Advice:
-    return Advice(
-        pattern,
+def describe_pattern(pattern: Pattern, step: StepTime) -> Advice:
+    title, summary, advice = {
+        "channels-last": _channels_last,
+        "fuse": _fuse,
+        "fused-optimiser": _fused_optimiser,
+        "cuda-graph": _cuda_graph,
+    }[pattern.remedy](pattern)
+    gain = ""
+    if estimate := pattern.estimate:
+        size = estimate_text(estimate.speedup, estimate.low, estimate.high)
+        verb = "may" if pattern.confidence == "possible" else "should"
+        saving = f"{verb} save {quantity((pattern.saving_ns or 0) / step.count, 'ns')}"
+        gain = f"{capitalised(_REMEDIES[pattern.remedy])} {saving}, {size} {_on_the_whole(step)}."
+    if pattern.remedy == "cuda-graph" and (step.wall_is_traced or not step.wall_ns):
+        advice += " To see what that is worth, time the step with no profiler, and give that as --step-time."
+    return Advice(pattern, title, summary, gain, advice)
+
+
+def _channels_last(pattern: Pattern) -> tuple[str, str, str]:
+    return (
         "Use channels_last",
-        f"cuDNN converts tensors between NCHW and NHWC {counted(pattern.launches, 'time')}, for {_cost(pattern)}.",
+        f"cuDNN converts tensors between NCHW and NHWC {counted(pattern.launches, 'time')}, {_cost(pattern)}.",
         "Keep tensors in NHWC, which the tensor-core convolutions need. In PyTorch, call "
         ".to(memory_format=torch.channels_last) on the model and on its input.",
     )
 
 
-def _fuse(pattern: Pattern) -> Advice:
+def _fused_optimiser(pattern: Pattern) -> tuple[str, str, str]:
+    return (
+        "Use a fused optimiser",
+        f"The optimiser passes over the parameters in {counted(pattern.launches, 'launch', 'launches')}, "
+        f"{_cost(pattern)}.",
+        "Create it with fused=True, which Adam, AdamW and SGD take, so that one kernel makes the whole update.",
+    )
+
+
+def _fuse(pattern: Pattern) -> tuple[str, str, str]:
     names = [operation_of(kernel.launch.kernel) or kernel.short_name for kernel in pattern.kernels[:_NAMED_LINKS]]
     if len(pattern.kernels) > _NAMED_LINKS:
         names.append(f"{len(pattern.kernels) - _NAMED_LINKS} more")
     launches = [kernel.launch for kernel in pattern.kernels]
     if any(library_of(launch.kernel) == "PyTorch" for launch in launches):
-        how = "Fuse them with torch.compile, so that intermediate results stay in registers."
+        how = "Use torch.compile, so that intermediate results stay in registers."
     elif any(language_of(launch) == "cupy" for launch in launches):
-        how = "Fuse them with cupy.fuse or one ElementwiseKernel, so that intermediate results stay in registers."
+        how = "Use cupy.fuse or one ElementwiseKernel, so that intermediate results stay in registers."
     else:
         how = "Where one reads what the one before it wrote, merge them, so that the data crosses DRAM once."
     if pattern.chains == 1:
         chains = "one after another"
     else:
         chains = f"in {counted(pattern.chains, 'chain')}"
-    return Advice(
-        pattern,
+    return (
         "Fuse memory-bound kernels",
-        f"{pattern.launches:,} memory-bound launches run {chains}, for {_cost(pattern)}.",
+        f"{pattern.launches:,} memory-bound launches run {chains}, {_cost(pattern)}.",
         f"{how} {'The chain' if pattern.chains == 1 else 'The costliest chain'} is {' → '.join(names)}.",
     )
 
 
-def _cuda_graph(pattern: Pattern) -> Advice:
+def _cuda_graph(pattern: Pattern) -> tuple[str, str, str]:
     if any(library_of(kernel.launch.kernel) == "PyTorch" for kernel in pattern.kernels):
         how = 'torch.cuda.graph, or torch.compile with mode="reduce-overhead"'
     else:
         how = "stream capture"
-    return Advice(
-        pattern,
-        "Launch a CUDA graph",
-        f"{counted(pattern.launches, 'launch', 'launches')} average only "
-        f"{quantity(pattern.total_ns / pattern.launches, 'ns')}, so the GPU may be waiting for the CPU between them.",
-        f"Unless they are in one already, record them in a CUDA graph ({how}) and replay it. It pays if the wall-clock "
-        "time is well above the kernel time: ncu does not see the gaps, and Nsight Systems does.",
-    )
+    launches = counted(pattern.launches, "launch", "launches")
+    each = quantity(pattern.total_ns / pattern.launches, "ns")
+    if pattern.estimate:
+        summary = f"The GPU waits for the CPU between {launches} that average {each}."
+    else:
+        summary = f"{launches} average only {each}, so the GPU may be waiting for the CPU between them."
+    advice = f"Unless the launches are in one already, record them in a CUDA graph ({how}) and replay it."
+    return "Launch a CUDA graph", summary, f"{advice} Their shapes and addresses must stay the same."
 
 
 def _cost(pattern: Pattern) -> str:
-    return f"{quantity(pattern.total_ns, 'ns')} ({percent(pattern.share_pct)})"
+    return f"taking {percent(pattern.share_pct)} of the kernel time"

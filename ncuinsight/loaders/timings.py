@@ -1,5 +1,6 @@
 """Joins files that time every launch to those that hold the counters of a few."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,9 +9,10 @@ from ncuinsight.model.catalogue import launch as launch_metrics
 from ncuinsight.model.profile import NSYS, Launch, Notice, Profile, Timeline
 from ncuinsight.model.run_labels import order_runs
 
-_OF_A_SURVEY = {metric.key for metric in launch_metrics.METRICS} - {"achieved_occupancy_pct", "achieved_warps_per_sm"}
+_OF_A_SURVEY = {metric.key for metric in launch_metrics.METRICS}
 _SAME_WORK = 1.5  # two runs of one launch differ by less, or else by under the next
 _LEAST_GAP_NS = 3000
+_SAME_GRID = 0.2
 
 
 def take_timeline(profiles: Sequence[Profile]) -> tuple[list[Profile], Timeline | None, list[Notice]]:
@@ -52,7 +54,9 @@ def join_surveys(profiles: Sequence[Profile]) -> list[Profile]:
 
 
 def _is_surveyed(launch: Launch) -> bool:
-    return launch.failed or (launch.has("duration_ns", "waves_per_sm") and launch.metrics.keys() <= _OF_A_SURVEY)
+    return launch.failed or (
+        launch.has("duration_ns", "grid_size", "waves_per_sm") and launch.metrics.keys() <= _OF_A_SURVEY
+    )
 
 
 def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch, ...]:
@@ -61,9 +65,11 @@ def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch,
     for launch in profiled:
         if launch.has("duration_ns"):
             by_name[launch.kernel].append(launch)
-    lent = []
+    shapes, lent = {(launch.kernel, launch.grid) for launch in survey}, []
     for launch in survey:
         alike = [other for other in by_name[launch.kernel] if _are_alike(launch, other)]
+        # A grid that follows the data may differ between two runs, and then no launch has it.
+        alike = [other for other in alike if other.grid == launch.grid or (other.kernel, other.grid) not in shapes]
         if alike and not launch.profiled_as:
             lender = min(alike, key=lambda other: abs(other["duration_ns"] - launch["duration_ns"]))
             launch = replace(
@@ -81,7 +87,9 @@ def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch,
 
 
 def _are_alike(surveyed: Launch, profiled: Launch) -> bool:
-    if surveyed.failed or (surveyed.grid, surveyed.block) != (profiled.grid, profiled.block):
+    if surveyed.failed or surveyed.block != profiled.block:
+        return False
+    if not math.isclose(surveyed["grid_size"], profiled.get("grid_size") or 0, rel_tol=_SAME_GRID):
         return False
     shorter, longer = sorted((surveyed["duration_ns"], profiled["duration_ns"]))
     same_build = surveyed.get("registers_per_thread") == profiled.get("registers_per_thread")

@@ -39,7 +39,6 @@ class Capture:
     host: str | None = None
     command_line: str | None = None
     python: bool = False  # is the profiled program known to be a Python interpreter?
-    filtered: bool = False  # is ncu known to have passed over launches between those that it kept?
 
 
 @dataclass(frozen=True, slots=True)

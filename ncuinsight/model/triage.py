@@ -1,12 +1,35 @@
 """Where an application's time goes: by kernel, by family, and in patterns that no single kernel shows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from ncuinsight.model.estimates import Estimate
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.results import KernelResult
 
-Remedy = Literal["channels-last", "fuse", "cuda-graph"]
+Remedy = Literal["channels-last", "fuse", "fused-optimiser", "cuda-graph"]
+
+
+@dataclass(frozen=True, slots=True)
+class StepTime:
+    """The time of all that the input covers, which is `count` steps.
+
+    `kernel_ns` is what the report's kernels add up to. `busy_ns` is the time in which the GPU really works.
+    """
+
+    kernel_ns: float
+    busy_ns: float
+    launches: int
+    times_from: str  # the tool
+    from_python: bool
+    wall_ns: float | None = None
+    wall_is_traced: bool = False  # and so too long by what the tracer cost the CPU
+    count: int = 1
+
+    @property
+    def idle_pct(self) -> float | None:
+        return self.wall_ns and max(0.0, 100 * (1 - self.busy_ns / self.wall_ns))
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +84,10 @@ class Pattern:
     total_ns: float
     share_pct: float
     kernels: tuple[KernelResult, ...]  # the largest first; for `fuse`, the costliest chain in launch order
-    chains: int = 0
+    chains: int
+    estimate: Estimate | None  # for the whole program
+    saving_ns: float | None  # of the wall-clock time, or of the kernel time where that is all that is known
+    savings_by_kernel: Mapping[str, float]  # of the kernel time, by name
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,22 +97,31 @@ class Advice:
     pattern: Pattern
     title: str
     summary: str
+    gain: str
     advice: str
 
 
 @dataclass(frozen=True, slots=True)
 class Triage:
-    """`kernels` and `families` are by time; `savers` are the kernels worth fixing, by the time that they could save."""
+    """`kernels` and `families` are by time. `ranking` has all that is worth doing, by the time that it could save."""
 
     kernels: tuple[KernelTotal, ...] = ()
     families: tuple[Family, ...] = ()
-    savers: tuple[KernelTotal, ...] = ()
-    advice: tuple[Advice, ...] = ()
+    ranking: tuple[Advice | KernelTotal, ...] = ()
     first: Advice | KernelTotal | None = None  # what to do first
+    step: StepTime | None = None
+
+    @property
+    def savers(self) -> tuple[KernelTotal, ...]:
+        return tuple(entry for entry in self.ranking if isinstance(entry, KernelTotal))
+
+    @property
+    def advice(self) -> tuple[Advice, ...]:
+        return tuple(entry for entry in self.ranking if isinstance(entry, Advice))
 
 
 @dataclass(frozen=True, slots=True)
-class Outlook:
+class Conclusion:
     """What the answer about an application rests on. `saving_pct` is None where most of the time cannot be judged."""
 
     total_ns: float | None
@@ -96,3 +131,4 @@ class Outlook:
     occupancy_helps: bool | None  # some kernel that the user can change; None where a notable one has no verdict
     first: Advice | KernelTotal
     confidence: Confidence
+    first_speedup: float | None  # of the whole program, where `first` is a kernel with a fix

@@ -6,15 +6,17 @@ from ncuinsight.explain.opportunities import advice_text
 from ncuinsight.model.names.libraries import without_return_type
 from ncuinsight.model.names.spelling import without_numba_tag, without_parameters
 from ncuinsight.model.occupancy import LIMITER_TITLES
+from ncuinsight.model.profile import NSYS, TORCH_PROFILER
 from ncuinsight.model.quantities import capitalised, counted, percent
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import Checks, KernelResult
 from ncuinsight.model.triage import Advice, KernelTotal, Triage
 from ncuinsight.render import labels
-from ncuinsight.render.document import Block, Bullets, Folded, Paragraph, Strong, Table
+from ncuinsight.render.document import Block, Bullets, Folded, Line, Paragraph, Strong, Table
 from ncuinsight.render.labels import amount
 from ncuinsight.render.sections import filled_table, more, name
 
+_TRACERS = {NSYS: "Nsight Systems", TORCH_PROFILER: "torch.profiler"}
 _MOST_SAVERS = 5
 _MOST_FIXES = 2  # for one kernel
 
@@ -22,17 +24,28 @@ _MOST_FIXES = 2  # for one kernel
 def overview(results: Results, rows: int) -> Iterator[Block]:
     """What to do, then where the time goes."""
     triage = results.triage
-    if further := further_advice(results):
-        yield Bullets([(Strong(f"{advice.title}:"), advice.summary, advice.advice) for advice in further])
-    yield from _saver_list(triage, min(rows, _MOST_SAVERS))
+    if lines := [_line(entry, words) for entry, words in ranked_steps(triage, min(rows, _MOST_SAVERS))]:
+        yield Bullets(lines)
     yield from _family_table(triage, rows)
     yield from _kernel_table(triage, rows)
-    yield Paragraph([labels.SHARES_NOTE])
+    yield Paragraph([shares_note(triage)])
 
 
-def further_advice(results: Results) -> list[Advice]:
-    """That which the answer has not given."""
-    return [advice for advice in results.triage.advice if advice is not results.triage.first]
+def shares_note(triage: Triage) -> str:
+    tool = triage.step and _TRACERS.get(triage.step.times_from)
+    return f"{labels.SHARES_NOTE} Totals and shares are as {tool} timed them." if tool else labels.SHARES_NOTE
+
+
+def in_table_order(triage: Triage) -> list[KernelResult]:
+    return [shape for kernel in triage.kernels for shape in kernel.shapes]
+
+
+def part_of_kernel(entry: KernelResult, triage: Triage) -> str:
+    """Set a shape's time against the figure in its kernel's row."""
+    kernel = next(kernel for kernel in triage.kernels if kernel.shapes[0].launch.kernel == entry.launch.kernel)
+    if len(kernel.shapes) == 1:
+        return timing(entry)
+    return f"{amount(kernel.total_ns, 'ns')} in {len(kernel.shapes)} shapes; this one {timing(entry)}"
 
 
 def missing_checks(results: Results) -> Checks:
@@ -47,10 +60,15 @@ def adds_up_families(triage: Triage) -> bool:
     return 1 < len(triage.families) < len(triage.kernels)
 
 
-def saving(kernel: KernelTotal) -> str:
+def saving(kernel: KernelTotal, triage: Triage) -> tuple[float, str]:
+    """Give what the kernel's own fix saves, or else what the best change to the program takes off it."""
     if kernel.saving_ns:
-        return amount(kernel.saving_ns, "ns")
-    return labels.saving(kernel.shapes[0])
+        return kernel.saving_ns, amount(kernel.saving_ns, "ns")
+    for advice in triage.advice:
+        if saving_ns := advice.pattern.savings_by_kernel.get(kernel.shapes[0].launch.kernel):
+            how = "in NHWC" if advice.pattern.remedy == "channels-last" else "fused"
+            return saving_ns, f"{amount(saving_ns, 'ns')} {how}"
+    return 0, labels.saving(kernel.shapes[0])
 
 
 def limiters(entry: KernelResult) -> str:
@@ -73,13 +91,18 @@ def timing(entry: KernelResult) -> str:
     return f"{amount(entry.total_ns, 'ns')} in total, {launches}, median {labels.duration(entry)}"
 
 
-def saver_steps(triage: Triage, rows: int = _MOST_SAVERS) -> Iterator[tuple[KernelTotal, str]]:
-    """Each kernel's next steps, or only their gains where the answer or a line above says how to make the fix."""
+def ranked_steps(triage: Triage, rows: int = _MOST_SAVERS) -> Iterator[tuple[Advice | KernelTotal, str]]:
+    """Give each thing to do with its words, or only its gain where the answer or a line above says how."""
     if isinstance(triage.first, KernelTotal):
         told = {_how_to(triage.first.most_promising)}
     else:
         told = set()
-    for kernel in triage.savers[:rows]:
+    shown = {id(kernel) for kernel in triage.savers[:rows]}
+    for kernel in triage.ranking:
+        if isinstance(kernel, Advice) and kernel is not triage.first:
+            yield kernel, " ".join(filter(None, (kernel.summary, kernel.gain, kernel.advice)))
+        if isinstance(kernel, Advice) or id(kernel) not in shown:
+            continue
         shapes, steps = kernel.best_shape_by_fix[:_MOST_FIXES], []
         for shape in shapes:
             step = shape.answer.next_step
@@ -95,13 +118,10 @@ def _how_to(entry: KernelResult) -> str:
     return next(advice, entry.answer.next_step)
 
 
-def _saver_list(triage: Triage, rows: int) -> Iterator[Block]:
-    lines = [
-        (name(kernel.short_name), Strong(f"could save {saving(kernel)}."), step)
-        for kernel, step in saver_steps(triage, rows)
-    ]
-    if lines:
-        yield Bullets(lines)
+def _line(entry: Advice | KernelTotal, words: str) -> Line:
+    if isinstance(entry, Advice):
+        return Strong(f"{entry.title}:"), words
+    return name(entry.short_name), Strong(f"could save {amount(entry.saving_ns, 'ns')}."), words
 
 
 def _family_table(triage: Triage, rows: int) -> Iterator[Block]:
@@ -132,7 +152,7 @@ def _kernel_table(triage: Triage, rows: int) -> Iterator[Block]:
             amount(kernel.share_pct, "%"),
             kernel.shapes[0].bottleneck,
             _verdict(kernel.shapes[0]),
-            saving(kernel),
+            saving(kernel, triage)[1],
         )
         for kernel in triage.kernels[:rows]
     ]

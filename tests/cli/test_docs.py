@@ -33,7 +33,7 @@ def option_rows(command):
 
 def test_the_option_tables_are_the_help():
     documented = set(re.findall(r"^\| `(-.*?)` \| (.*) \|$", REPORT, re.MULTILINE))
-    assert option_rows(report.command) < option_rows(compare.command) == documented
+    assert option_rows(report.command) | option_rows(compare.command) == documented
 
 
 def test_every_status_and_verdict_is_listed():

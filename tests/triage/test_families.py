@@ -33,7 +33,7 @@ def report(name):
 def judged(sequence):
     """The results for launches that ran in this order."""
     ordered = tuple(replace(launch, source="run", index=index) for index, launch in enumerate(sequence))
-    return triage(Side(select(Profile(ordered, sources=("run",)), None), lambda found: [()] * len(found)), 2)
+    return triage(Side(select(Profile(ordered, sources=("run",)), None)), 2)
 
 
 def remedies(results):
@@ -57,10 +57,10 @@ def test_resnet_is_batch_norm_and_layout_conversions():
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("resnet", ["channels-last"]),
+        ("resnet", ["channels-last", "fuse"]),
         ("chain", ["fuse"]),
         ("tiny", ["cuda-graph"]),
-        ("channels_last", []),
+        ("channels_last", ["fuse"]),
         ("inductor_before", []),
         ("graph_nodes.raw", []),
         ("numba_cupy.raw", []),
@@ -69,8 +69,8 @@ def test_resnet_is_batch_norm_and_layout_conversions():
 def test_each_program_gets_its_own_advice_and_no_other(name, advice):
     results = report(name).results
     assert remedies(results) == advice
-    for entry in results.triage.advice:
-        assert results.answer.next_step == entry.advice
+    for entry in results.triage.advice[:1]:
+        assert (results.answer.fix, results.answer.estimate) == (entry.pattern.remedy, entry.pattern.estimate)
 
 
 def test_a_chain_is_its_launches_in_order():

@@ -59,13 +59,7 @@ class Outline:
             host=self.session.get("host"),
             command_line=command,
             python=is_python(command or ""),
-            filtered=filters_kernels(command or ""),
         )
-
-
-def filters_kernels(command: str) -> bool:
-    """Tell whether an ncu call picks launches by name or shape."""
-    return re.search(r" (-k|--kernel-(name|id|regex)[ =]|--filter-mode[ =]+per-launch)", command) is not None
 
 
 def _option(command: str, name: str, default: str | None) -> str | None:

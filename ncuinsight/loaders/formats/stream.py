@@ -13,7 +13,7 @@ from ncuinsight.loaders.formats.stray_tables import HEADINGS_THAT_WORK, quote_al
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field
 from ncuinsight.loaders.values.headings import Identity, column_of
-from ncuinsight.model.profile import Capture
+from ncuinsight.model.profile import NSYS, Capture
 from ncuinsight.model.run_labels import is_bare_label
 
 Start = Callable[[str, Contents], Reader | None]
@@ -146,6 +146,8 @@ class Stream:
     def _find_table_beside_output(self) -> list[str] | None:
         """In a log only one that speaks of kernels counts; in someone's post, any of times too."""
         contents = self._contents
+        if contents.tool == NSYS:  # its other summaries
+            return None
         strays = contents.stray_tables.headers
         for header in contents.tables_amid_output:
             if contents.typed.builders or header in strays:

@@ -15,7 +15,15 @@ from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, added, proj
 from ncuinsight.render.json.observations import CounterJson, RankSpreadJson, write_counters, write_spread
 from ncuinsight.render.json.references import References
 from ncuinsight.render.json.totals import ApplicationJson, write_application
-from ncuinsight.render.json.triage import AdviceJson, FamilyJson, RangeJson, write_advice, write_family, write_range
+from ncuinsight.render.json.triage import (
+    AdviceJson,
+    FamilyJson,
+    RangeJson,
+    StepJson,
+    write_advice,
+    write_family,
+    write_range,
+)
 from ncuinsight.render.json.variants import BenchmarkJson, SweepJson, write_benchmark, write_sweep
 
 _MOST_INDENTED = 100
@@ -46,7 +54,8 @@ class ReportJson(Struct):
     families: Annotated[
         list[FamilyJson], added("Kernel time by kind of work, largest first. From compare, of the after side.")
     ]
-    advice: Annotated[list[AdviceJson], added("From report: changes to the program as a whole.")]
+    advice: Annotated[list[AdviceJson], added("From report: changes to the program as a whole, the best first.")]
+    step: Annotated[StepJson | None, added("From report: the kernel time against the wall-clock time.")]
     benchmarks: Annotated[
         list[BenchmarkJson], added("From report on nsight-python's output: an entry for each problem.")
     ]
@@ -115,6 +124,7 @@ def _write_short_parts(results: Results, references: References) -> ReportJson:
         ranges=[write_range(total, references) for total in results.ranges],
         families=[write_family(family, references) for family in results.triage.families],
         advice=[write_advice(advice, references) for advice in results.triage.advice],
+        step=results.triage.step and project(results.triage.step, StepJson),
         benchmarks=[write_benchmark(contest, references) for contest in results.contests],
         ranks=[write_spread(spread) for spread in results.ranks],
         counters=[entry for kernel in results.kernels for entry in write_counters(kernel, references)],

@@ -7,7 +7,8 @@ from msgspec import Struct
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.results import RangeTotal
 from ncuinsight.model.triage import Advice, Family, KernelTotal, Remedy
-from ncuinsight.render.json.keys import about, project
+from ncuinsight.render.json.answer import figures_of
+from ncuinsight.render.json.keys import about, added, project
 from ncuinsight.render.json.references import KernelReferenceJson, References
 
 
@@ -40,11 +41,23 @@ class AdviceJson(Struct):
     launches: int
     total_ns: Annotated[float, about("The time of the launches concerned. It is not a gain.")]
     share_pct: float
+    speedup: Annotated[float | None, added("Of the whole program; null where the input cannot size it.")]
+    low: Annotated[float | None, added()]
+    high: Annotated[float | None, added()]
+    saving_ns: Annotated[float | None, added("Of the wall-clock time, or else of the kernel time.")]
     summary: str
     advice: str
     kernels: Annotated[
         list[KernelReferenceJson], about("Largest first; for fuse, the costliest chain in launch order.")
     ]
+
+
+class StepJson(Struct):
+    times_from: Annotated[str, about("The tool whose times the totals and shares are: ncu, torch.profiler, nsys.")]
+    busy_ns: Annotated[float, about("The time in which the GPU works. From ncu's times, it is an estimate.")]
+    wall_ns: Annotated[float | None, about("From --step-time, a capture's marked step, or a trace.")]
+    wall_is_traced: Annotated[bool, about("Whether wall_ns includes what a tracer cost the CPU.")]
+    idle_pct: float | None
 
 
 class KernelInRangeJson(KernelReferenceJson):
@@ -75,6 +88,7 @@ def write_advice(advice: Advice, references: References) -> AdviceJson:
         advice.pattern,
         AdviceJson,
         fix=advice.pattern.remedy,
+        **figures_of(advice.pattern.estimate),
         summary=advice.summary,
         advice=advice.advice,
         kernels=[references.to(kernel) for kernel in advice.pattern.kernels],

@@ -3,34 +3,43 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from ncuinsight.analysis.application.patterns import find_patterns
+from ncuinsight.analysis.application.real_time import time_of
+from ncuinsight.analysis.application.sizing import whole_ns
 from ncuinsight.analysis.families import total_by_family, total_by_kernel
-from ncuinsight.analysis.patterns import find_patterns
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.explain.application import describe_application, describe_pattern
 from ncuinsight.model.findings import CONFIDENCES, Confidence
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.results import Answer, KernelResult, RangeTotal
-from ncuinsight.model.triage import Advice, KernelTotal, Outlook, Triage
+from ncuinsight.model.triage import Advice, Conclusion, KernelTotal, StepTime, Triage
 
 _WORTH_THE_WORK_PCT = 2  # of kernel time
 _WORTH_LISTING_PCT = 0.5
 _WORTH_READING_PCT = 5  # a kernel of the user's own with this share goes before a larger one of a library
-_PATTERN_MARGIN = 2  # a pattern's time is not all saved, so it must be this many times a kernel's saving to lead
+_DOUBTFUL = 0.5  # what a pattern that is only possible counts for in the ranking
 _DETAILED_SAVERS = 3
 _OUTSIDE = "(outside any range)"
 
 
-def triage_of(entries: Mapping[Group, KernelResult], input_ns: float, *, advise: bool) -> Triage:
-    """The totals of one input. Every gain in them is a sum of `KernelResult.saving_ns`."""
+def triage_of(entries: Mapping[Group, KernelResult], step: StepTime | None) -> Triage:
+    """Add up one input, and rank its fixes. With a `step`, those to the program as a whole are among them."""
     kernels = total_by_kernel(entries.values())
     total_ns = sum(kernel.total_ns or 0 for kernel in kernels)
     savers = [kernel for kernel in kernels if 100 * kernel.saving_ns > _WORTH_LISTING_PCT * total_ns]
-    savers.sort(key=lambda kernel: -kernel.saving_ns)
-    if advise:
-        advice = tuple(map(describe_pattern, find_patterns(entries, input_ns)))
-    else:
-        advice = ()
-    return Triage(kernels, total_by_family(kernels), tuple(savers), advice, _first_step(kernels, advice))
+    advice = [describe_pattern(pattern, step) for pattern in find_patterns(entries, step)] if step else []
+    ranking: list[Advice | KernelTotal] = [*advice, *savers]
+    ranking.sort(key=_worth_ns, reverse=True)
+    return Triage(kernels, total_by_family(kernels), tuple(ranking), _first_step(kernels, ranking), step)
+
+
+def _worth_ns(entry: Advice | KernelTotal) -> float:
+    """A graph that cannot be sized counts by the time of its tiny launches, as each costs the CPU at least that."""
+    if isinstance(entry, KernelTotal):
+        return entry.saving_ns
+    pattern = entry.pattern
+    saving_ns = pattern.total_ns if pattern.saving_ns is None else pattern.saving_ns
+    return saving_ns * (_DOUBTFUL if pattern.confidence == "possible" else 1)
 
 
 def detail_weights(groups: Sequence[Group]) -> dict[Group, float]:
@@ -51,10 +60,10 @@ def best_savers(entries: Mapping[Group, KernelResult], most: int) -> list[Group]
 
 
 def application_answer(triage: Triage) -> Answer:
-    return describe_application(triage, _outlook(triage))
+    return describe_application(triage, _conclude(triage))
 
 
-def _outlook(triage: Triage) -> Outlook:
+def _conclude(triage: Triage) -> Conclusion:
     entries = [shape for kernel in triage.kernels for shape in kernel.shapes]
     total_ns = sum(entry.total_ns or 0 for entry in entries)
     saving_ns = sum(entry.saving_ns for entry in entries)
@@ -68,10 +77,11 @@ def _outlook(triage: Triage) -> Outlook:
     elif worthwhile:
         confidence = _confidence_of_saving(first.most_promising)
     elif judged and occupancy_helps is not None:
-        confidence = _prevailing_confidence(entries, total_ns)
+        of_step = _confidence_of_saving(first.most_promising)
+        confidence = max(_prevailing_confidence(entries, total_ns), of_step, key=CONFIDENCES.index)
     else:
         confidence = "possible"
-    return Outlook(
+    return Conclusion(
         total_ns=total_ns or None,
         launches=sum(entry.launches for entry in entries),
         saving_pct=share_pct * saving_ns / total_ns if judged or worthwhile else None,
@@ -79,7 +89,19 @@ def _outlook(triage: Triage) -> Outlook:
         occupancy_helps=occupancy_helps,
         first=first,
         confidence=confidence,
+        first_speedup=_speedup_of(first, triage.step) if worthwhile and isinstance(first, KernelTotal) else None,
     )
+
+
+def _speedup_of(kernel: KernelTotal, step: StepTime | None) -> float | None:
+    """Give what the fix that the answer names does for the whole program, over all the shapes that need it."""
+    if step is None:
+        return None
+    fix = kernel.most_promising.answer.fix
+    saving_ns = sum(shape.saving_ns for shape in kernel.shapes if shape.answer.fix == fix)
+    if step.wall_ns:
+        saving_ns *= step.busy_ns / step.kernel_ns
+    return whole_ns(step) / (whole_ns(step) - saving_ns)
 
 
 def _confidence_of_saving(entry: KernelResult) -> Confidence:
@@ -88,14 +110,13 @@ def _confidence_of_saving(entry: KernelResult) -> Confidence:
     return max((entry.answer.confidence, *of_fix), key=CONFIDENCES.index)
 
 
-def _first_step(kernels: Sequence[KernelTotal], found: Sequence[Advice]) -> Advice | KernelTotal:
-    """The kernel with the most to save, unless a pattern concerns far more time; failing both, the largest."""
-    worthwhile, saver = _worth_the_work(kernels), max(kernels, key=lambda kernel: kernel.saving_ns)
-    for advice in sorted(found, key=lambda advice: CONFIDENCES.index(advice.pattern.confidence)):
-        if not worthwhile or advice.pattern.total_ns > _PATTERN_MARGIN * saver.saving_ns:
-            return advice
+def _first_step(kernels: Sequence[KernelTotal], ranking: Sequence[Advice | KernelTotal]) -> Advice | KernelTotal:
+    """Give what saves most; failing that, the largest kernel."""
+    worthwhile = _worth_the_work(kernels)
+    if first := next((entry for entry in ranking if worthwhile or isinstance(entry, Advice)), None):
+        return first
     if worthwhile:
-        return saver
+        return max(kernels, key=lambda kernel: kernel.saving_ns)
     own = (kernel for kernel in kernels if not library_of(kernel.shapes[0].launch.kernel))
     return next((kernel for kernel in own if (kernel.share_pct or 0) >= _WORTH_READING_PCT), kernels[0])
 
@@ -128,8 +149,9 @@ def _prevailing_confidence(kernels: Sequence[KernelResult], total: float) -> Con
 def range_totals(results: Mapping[Group, KernelResult]) -> tuple[RangeTotal, ...]:
     times: dict[str, dict[Group, float]] = defaultdict(lambda: defaultdict(float))
     for group in results:
+        scale = (group.total_ns or 0) / (time_of(group.launches) or 1)  # to a tracer's times
         for launch in group.launches:
-            times["/".join(launch.nvtx) or _OUTSIDE][group] += (launch.get("duration_ns") or 0) * launch.invocations
+            times["/".join(launch.nvtx) or _OUTSIDE][group] += scale * time_of([launch])
     whole = sum(sum(by_group.values()) for by_group in times.values())
     if set(times) == {_OUTSIDE} or not whole:
         return ()

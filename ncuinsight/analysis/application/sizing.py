@@ -1,0 +1,56 @@
+"""What a change to the whole program does to the time of a step.
+
+The CPU launches while the GPU works, so a step takes about as long as the slower of the two. A remedy takes time off
+the GPU's side and launches off the CPU's. The constants are read off `benchmarks/applications/tuning`.
+"""
+
+from ncuinsight.model.estimates import Estimate, Limit
+from ncuinsight.model.triage import StepTime
+
+_SHARPNESS = 3  # of the larger side's dominance: two equal sides take 1.26 times either
+_CPU_SAVED = 0.5  # of a launch's share of the CPU's time, when it goes; the framework's own work stays
+_MOST_NS_A_LAUNCH = {True: 100_000, False: 10_000}  # from Python, and from C++; more idle time has another cause
+_TRACER_COST = (1.5, 3, 1)  # a span under the tracer over the real time: typically, at most and at least
+_GRAPH_GAP_NS = (500, 1500, 0)  # between two nodes: typically, at most and at least
+_GRAPH_START_NS = 12_000
+_GRAPH_SLOWING = (1, 1.12, 0.95)  # of the kernels' own time, which varies with the clock
+_LOW_POWER, _HIGH_POWER = 0.3, 1.6
+_CPU_DOUBT = 0.4  # times the idle share: what a remedy does to the CPU's time is known less well
+
+
+def size_graph(step: StepTime) -> Estimate | None:
+    """Size a CUDA graph, which removes the idle time that launching explains. Only a wall-clock time shows that."""
+    if step.wall_ns is None:
+        return None
+    speedups = []
+    for cost, gap_ns, slowing in zip(_TRACER_COST, _GRAPH_GAP_NS, _GRAPH_SLOWING, strict=True):
+        wall_ns = _wall_ns(step, cost)
+        replay_ns = slowing * step.busy_ns + gap_ns * step.launches + _GRAPH_START_NS * step.count
+        speedups.append(wall_ns / (replay_ns + _other_ns(step, wall_ns)))
+    return Estimate(speedups[0], min(speedups), max(speedups), Limit("unseen"))
+
+
+def size_saving(step: StepTime, saving_ns: float, launches_saved: float) -> Estimate:
+    """Size a remedy that takes `saving_ns` off the kernel time."""
+    wall_ns = _wall_ns(step, _TRACER_COST[0])
+    other_ns = _other_ns(step, wall_ns)
+    cpu_ns = max(0, (wall_ns - other_ns) ** _SHARPNESS - step.busy_ns**_SHARPNESS) ** (1 / _SHARPNESS)
+    cpu_ns *= 1 - _CPU_SAVED * min(1, launches_saved / step.launches)
+    gpu_ns = step.busy_ns * (1 - saving_ns / step.kernel_ns)
+    speedup = wall_ns / (other_ns + (cpu_ns**_SHARPNESS + gpu_ns**_SHARPNESS) ** (1 / _SHARPNESS))
+    doubt = 1 + _CPU_DOUBT * (1 - step.busy_ns / wall_ns)
+    return Estimate(speedup, speedup**_LOW_POWER / doubt, speedup**_HIGH_POWER * doubt, Limit("unseen"))
+
+
+def whole_ns(step: StepTime) -> float:
+    """Give the time that savings are set against: the wall-clock time, or else the kernels'."""
+    return step.kernel_ns if step.wall_ns is None else _wall_ns(step, _TRACER_COST[0])
+
+
+def _wall_ns(step: StepTime, tracer_cost: float) -> float:
+    return max(step.busy_ns, (step.wall_ns or 0) / (tracer_cost if step.wall_is_traced else 1))
+
+
+def _other_ns(step: StepTime, wall_ns: float) -> float:
+    """Give the idle time that launching cannot explain: loading data, copying it, or the CPU's own work."""
+    return max(0, wall_ns - step.busy_ns - step.launches * _MOST_NS_A_LAUNCH[step.from_python])

@@ -17,6 +17,7 @@ _NAMED_FAMILIES = 3
 _NAMED_FAMILY_PCT = 10
 _NAMED_LINKS = 4
 _NAMED_IDLE_PCT = 10
+_CAPTURE_LARGEST = "To see what would speed up the largest kernels, use ncuinsight capture, or capture them in full."
 _REMEDIES = {
     "channels-last": "the channels_last layout",
     "fuse": "fusion",
@@ -33,9 +34,11 @@ def describe_application(triage: Triage, conclusion: Conclusion) -> Answer:
     proof, first = (*_proof_of_step(triage.step), *_proof(conclusion)), conclusion.first
     answer = Answer(" ".join(filter(None, sentences)), conclusion.confidence, _next_step(conclusion, triage), proof)
     if isinstance(first, Advice):
-        return replace(answer, fix=first.pattern.remedy, estimate=first.pattern.estimate)
+        fix, estimate, command = first.pattern.remedy, first.pattern.estimate, conclusion.command
+        return replace(answer, asks_for_capture=bool(command), command=command, fix=fix, estimate=estimate)
     own = first.most_promising.answer
-    return replace(answer, asks_for_capture=bool(own.command), command=own.command, fix=own.fix, estimate=own.estimate)
+    command = own.command if own.fix or first is not triage.kernels[0] else conclusion.command or own.command
+    return replace(answer, asks_for_capture=bool(command), command=command, fix=own.fix, estimate=own.estimate)
 
 
 def _idle(step: StepTime | None) -> str:
@@ -103,7 +106,9 @@ def _what_can_be_gained(conclusion: Conclusion, triage: Triage) -> str:
 def _next_step(conclusion: Conclusion, triage: Triage) -> str:
     first = conclusion.first
     if isinstance(first, Advice):
-        return f"{first.gain} {first.advice}".strip()
+        return " ".join(filter(None, (first.gain, first.advice, _CAPTURE_LARGEST if conclusion.command else "")))
+    if conclusion.command and first is triage.kernels[0] and not first.most_promising.answer.fix:
+        return _CAPTURE_LARGEST
     shape = first.most_promising
     where = f" ({shape.configuration})" if shape.configuration else ""
     if not conclusion.worthwhile and first is not triage.kernels[0]:
@@ -143,7 +148,7 @@ def describe_pattern(pattern: Pattern, step: StepTime) -> Advice:
     gain = ""
     if estimate := pattern.estimate:
         size = estimate_text(estimate.speedup, estimate.low, estimate.high)
-        verb = "may" if pattern.confidence == "possible" else "should"
+        verb = "may" if pattern.confidence == "possible" or step.wall_is_traced else "should"
         saving = f"{verb} save {quantity((pattern.saving_ns or 0) / step.count, 'ns')}"
         gain = f"{capitalised(_REMEDIES[pattern.remedy])} {saving}, {size} {_on_the_whole(step)}."
     if pattern.remedy == "cuda-graph" and (step.wall_is_traced or not step.wall_ns):

@@ -132,3 +132,4 @@ class Conclusion:
     first: Advice | KernelTotal
     confidence: Confidence
     first_speedup: float | None  # of the whole program, where `first` is a kernel with a fix
+    command: tuple[str, ...]  # the ncu call for the largest kernels, where none has counters

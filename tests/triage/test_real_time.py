@@ -26,11 +26,11 @@ STATS = """
 
  ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):
 
- Time (%)  Total Time (ns)  Instances  Avg (ns)   Med (ns)   Min (ns)  Max (ns)  StdDev (ns)             Name
- --------  ---------------  ---------  ---------  ---------  --------  --------  -----------  -----------------------------
-     60.0      600,000,000      2,000  300,000.0  300,000.0   299,000   301,000        500.0  relax(const float *, float *)
-     10.0      100,000,000      4,000   25,000.0   25,000.0     1,000    50,000     24,000.0  fade(const float4 *, float4 *)
-     30.0      300,000,000      2,000  150,000.0  150,000.0   149,000   151,000        500.0  gather(int *)
+ Time (%)  Total Time (ns)  Instances  Avg (ns)   Med (ns)   Min (ns)  Max (ns)  Name
+ --------  ---------------  ---------  ---------  ---------  --------  --------  -----------------------------
+     60.0      600,000,000      2,000  300,000.0  300,000.0   299,000   301,000  relax(const float *, float *)
+     10.0      100,000,000      4,000   25,000.0   25,000.0     1,000    50,000  fade(const float4 *, float4 *)
+     30.0      300,000,000      2,000  150,000.0  150,000.0   149,000   151,000  gather(int *)
 
  ** CUDA GPU MemOps Summary (by Time) (cuda_gpu_mem_time_sum):
 
@@ -69,7 +69,7 @@ def write_trace(path, launches, times_us, gap_us=0, steps=1):
 def test_a_summary_alone_gives_the_largest_kernel_and_its_command():
     data = ncuinsight.analyze(SUMMARY).to_dict()
     assert shares(data) == {"pair_forces": 71, "bin_particles": 21, "bump_counter": 8}
-    assert "pair_forces" in data["answer"]["command"]
+    assert "::regex:^(pair_forces|bin_particles)$:^[1-3]$" in data["answer"]["command"]
 
 
 @pytest.mark.slow
@@ -103,6 +103,7 @@ def test_the_gaps_of_a_trace_are_an_upper_bound(tmp_path):
     data = ncuinsight.analyze(write_trace(tmp_path / "trace.json", launches, [2] * len(launches), 18)).to_dict()
     (graph,) = data["advice"]
     assert (round(data["step"]["idle_pct"]), graph["confidence"]) == (90, "possible")
+    assert data["answer"]["command"][:3] == ["ncu", "--set", "full"]
     assert graph["low"] < graph["speedup"] < 0.7 * graph["high"]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from ncuinsight.analysis.application.patterns import find_patterns
 from ncuinsight.analysis.application.real_time import time_of
 from ncuinsight.analysis.application.sizing import whole_ns
+from ncuinsight.analysis.capture_command import advice_command
 from ncuinsight.analysis.families import total_by_family, total_by_kernel
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.explain.application import describe_application, describe_pattern
@@ -18,7 +19,8 @@ _WORTH_THE_WORK_PCT = 2  # of kernel time
 _WORTH_LISTING_PCT = 0.5
 _WORTH_READING_PCT = 5  # a kernel of the user's own with this share goes before a larger one of a library
 _DOUBTFUL = 0.5  # what a pattern that is only possible counts for in the ranking
-_DETAILED_SAVERS = 3
+_DETAILED_SAVERS = _CAPTURED = 3
+_WORTH_CAPTURING_PCT = 10
 _OUTSIDE = "(outside any range)"
 
 
@@ -90,7 +92,16 @@ def _conclude(triage: Triage) -> Conclusion:
         first=first,
         confidence=confidence,
         first_speedup=_speedup_of(first, triage.step) if worthwhile and isinstance(first, KernelTotal) else None,
+        command=_capture_largest(triage.kernels),
     )
+
+
+def _capture_largest(kernels: Sequence[KernelTotal]) -> tuple[str, ...]:
+    """Give the ncu call for the largest kernels, where the input only times them."""
+    if any(shape.launch.has("compute_throughput_pct") or shape.saving_ns for one in kernels for shape in one.shapes):
+        return ()
+    largest = [kernel for kernel in kernels[:_CAPTURED] if (kernel.share_pct or 0) >= _WORTH_CAPTURING_PCT]
+    return advice_command([kernel.shapes[0].launch for kernel in largest or kernels[:1]])
 
 
 def _speedup_of(kernel: KernelTotal, step: StepTime | None) -> float | None:

@@ -27,7 +27,7 @@ def size_graph(step: StepTime) -> Estimate | None:
         wall_ns = _wall_ns(step, cost)
         replay_ns = slowing * step.busy_ns + gap_ns * step.launches + _GRAPH_START_NS * step.count
         speedups.append(wall_ns / (replay_ns + _other_ns(step, wall_ns)))
-    return Estimate(speedups[0], min(speedups), max(speedups), Limit("unseen"))
+    return Estimate(speedups[0], min(speedups[0], max(1, min(speedups))), max(speedups), Limit("unseen"))
 
 
 def size_saving(step: StepTime, saving_ns: float, launches_saved: float) -> Estimate:

@@ -43,7 +43,7 @@ def triage(side: Side, top: int) -> Results:
     notices = [*notices_on_pairing(_named_apart(tuned), (), by_user=False), *notices_on_order(tuned)]
     results = gather_results([side], kernels, notices)
     results = replace(results, comparisons=tuple(comparisons.values()), sweeps=sweeps, ranges=range_totals(kernels))
-    if len(groups) == 1:
+    if len(groups) == 1 and not any(advice.pattern.estimate for advice in results.triage.advice):
         return replace(results, focus="kernel", answer=results.kernels[0].answer)
     if benchmark:
         return with_contests(results, kernels, inferred=len(known) < len(sets))

@@ -64,3 +64,9 @@ def test_headings_in_another_case_are_read(tmp_path):
         "shape=[1024, 1024]",
         "shape=[2048, 1024]",
     ]
+
+
+def test_no_second_profiler_is_advised_on_a_decorated_script():
+    results = analyze(FAULTS / "nsight_python_list.csv").results
+    commands = [results.answer.command, *(kernel.answer.command for kernel in results.kernels)]
+    assert {command[-1] for command in commands if command} == {"undecorated_call.py"}

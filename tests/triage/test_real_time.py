@@ -131,6 +131,12 @@ def test_a_graph_is_not_sized_without_a_time_that_fits_nor_advised_without_gaps(
     assert ("unused-step-time" in codes(data)) == (step_time_ms == 0.01)
 
 
+def test_one_tiny_kernel_launched_often_needs_a_graph_if_the_clock_says_so():
+    profile = Profile(loaded(SUMMARY).launches[2:])
+    answers = [ncuinsight.analyze(profile, step_time_ms=time).results.answer.fix for time in (None, 200)]
+    assert answers == [None, "cuda-graph"]
+
+
 def test_a_graph_is_not_promised_the_time_that_launching_cannot_explain():
     data = ncuinsight.analyze(loaded(CHAIN), step_time_ms=500).to_dict()
     assert data["step"]["idle_pct"] > 99

@@ -150,7 +150,7 @@ function linkTerms(entries) {
   const linked = new Map();
   for (const text of texts) {
     const parent = text.parentElement;
-    if (parent.closest("code, pre, #glossary")) continue;
+    if (parent.closest("code, pre, .sass table, #glossary")) continue;
     const scope = parent.closest("details, section");
     if (!linked.has(scope) || parent.closest("h2, h3")) linked.set(scope, new Set());
     const linkable = !parent.closest("a, button, label, summary, svg, h2, h3, .listing, .pill, .legend");

@@ -10,6 +10,7 @@ from ncuinsight.explain.changes import edit_summary
 from ncuinsight.explain.limits import limit_text
 from ncuinsight.explain.opportunities import title_of
 from ncuinsight.explain.reasons import way_text
+from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
 from ncuinsight.render import (
@@ -26,9 +27,13 @@ from ncuinsight.render import (
     triage,
 )
 from ncuinsight.render.roofline import plot_roofline
+from ncuinsight.render.source import Listing, align, list_source
 from ncuinsight.render.templating import asset, environment
 from ncuinsight.rules import RULES_BY_ID
 
+_MOST_INSTRUCTIONS = 1000  # that a page lists, which keeps it small enough to attach
+_MOST_SHARERS = 10  # of those
+_STYLES = ("report", "charts", "source", "totals", "triage")
 _FRAME = Markup(
     '<iframe title="ncuinsight report" sandbox="allow-scripts" srcdoc="{}" '
     'style="width:100%;height:760px;border:0;resize:vertical"></iframe>'
@@ -53,11 +58,22 @@ def to_html(results: Results, *, private: bool = False, source_text: bool = True
             return f"row-{rows[id(kernel)]}"
         return ""
 
+    listings: dict[int, Listing | None] = {}
+
+    def source_of(kernel: KernelResult) -> Listing | None:
+        if id(kernel) not in listings:
+            most = _MOST_INSTRUCTIONS // min(len(results.kernels), _MOST_SHARERS)
+            listings[id(kernel)] = list_source(kernel, with_text=source_text, most_instructions=most)
+        return listings[id(kernel)]
+
     return fill_page(
         "report.html.j2",
         results=results,
         conditions=facts.conditions(results, private=private),
         source_text=source_text,
+        source_of=source_of,
+        align=align,
+        language_of=language_of,
         anchor=anchor,
         row_of=row_of,
         role_of=lambda kernel: roles.get(id(kernel), ""),
@@ -89,7 +105,7 @@ def fill_page(template: str, **values: object) -> str:
             lag=contests.lag,
             glossary=glossary.TERMS,
             launch_facts=facts.launch_facts,
-            style=asset("report.css") + asset("charts.css") + asset("totals.css") + asset("triage.css"),
+            style=Markup().join(asset(f"{name}.css") for name in _STYLES),
             script=script,
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
             **values,

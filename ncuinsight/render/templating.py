@@ -53,7 +53,7 @@ def environment() -> Environment:
     )
     jinja.filters.update(number=quantities.number, percent=quantities.percent, times=quantities.times, clip=clip)
     jinja.filters.update(roughly=quantities.roughly, capitalised=quantities.capitalised, shell=shlex.join)
-    jinja.filters.update(with_code=with_code)
+    jinja.filters.update(with_code=with_code, in_sentence=quantities.in_sentence)
     jinja.globals.update(counted=quantities.counted, listing=quantities.listing, needs_text=needs_text)
     return jinja
 

@@ -1,6 +1,5 @@
 """The lines behind an opportunity, and those that stall, from binary reports."""
 
-import html
 import tarfile
 
 import pytest
@@ -12,6 +11,7 @@ from ncuinsight.model.findings import Finding
 from ncuinsight.model.instructions import Instruction, InstructionTable, SourceLine
 from ncuinsight.model.profile import Launch
 from tests.paths import FIXTURES, SHARED, needs_shared
+from tests.render.samples import read_text
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def test_a_line_is_in_every_output_and_its_text_only_in_the_page():
     (location,) = entry.locations
     place, code = f"{location.file}:{location.line}", location.source_text.strip()
     assert place == "copy_scalar.cu:5"
-    pages = [html.unescape(report.to_html(source_text=shown)) for shown in (True, False)]
+    pages = [read_text(report.to_html(source_text=shown)) for shown in (True, False)]
     assert [code in page for page in pages] == [True, False]
     assert all(place in text for text in (*pages, report.to_markdown(), report.to_text()))
     assert not any(code in text for text in (report.to_markdown(), report.to_text(), report.to_json(private=True)))

@@ -1,6 +1,8 @@
 """Real reports of each shape, and one whose every free text is hostile."""
 
 import dataclasses
+import html
+import re
 from functools import cache
 
 import ncuinsight
@@ -9,6 +11,8 @@ from tests.paths import FIXTURES
 
 SHAPES = {
     "pair": ("l1_reuse_w16.ncu-repz", "l1_reuse_w64.ncu-repz"),
+    "edit": ("vignette_before.ncu-repz", "vignette_after.ncu-repz"),
+    "flawed": ("vignette_before.ncu-repz",),
     "basic pair": ("triad_w32.basic.csv", "triad_w64.basic.csv"),
     "nothing in common": ("transformer.raw.csv.xz", "l1_reuse_w64.raw.csv"),
     "many pairs": ("transformer.basic.csv.xz", "transformer.raw.csv.xz"),
@@ -49,6 +53,11 @@ _FREE_TEXT = {
 }
 
 
+def read_text(page):
+    """The page without its highlighting and its escapes."""
+    return html.unescape(re.sub(r"</?i\b[^>]*>", "", page))
+
+
 @cache
 def results_of(shape):
     paths = [FIXTURES / name for name in SHAPES[shape]]
@@ -64,6 +73,8 @@ def hostile(shape, text=HOSTILE):
 def _with_text(value, field, text, done):
     if isinstance(value, str):
         return f"{text} {value}" if field in _FREE_TEXT else value
+    if field in ("code", "table"):  # test_source.py gives these hostile text
+        return value
     if isinstance(value, tuple):
         return tuple(_with_text(item, field, text, done) for item in value)
     if not dataclasses.is_dataclass(value):

@@ -9,7 +9,7 @@ from ncuinsight.render.json.report import to_json
 from ncuinsight.render.markdown import to_markdown
 from ncuinsight.render.terminal import to_text
 from tests.paths import FIXTURES
-from tests.render.samples import results_of
+from tests.render.samples import read_text, results_of
 
 
 def readable(render, **options):
@@ -18,6 +18,8 @@ def readable(render, **options):
         return json.dumps(json.loads(text), ensure_ascii=False)
     if render is to_jira:
         return text.replace("\\", "").replace("\u2060", "")
+    if render is to_html:
+        return read_text(text)
     return html.unescape(text).replace("`", "")
 
 

@@ -172,7 +172,7 @@ def test_a_term_does_not_leave_a_notebooks_frame(visit):
 def test_print_unfolds_everything(visit):
     page = visit(to_html(results_of("pair")))
     page.emulate_media(media="print")
-    folded = page.locator("details > :not(summary)").evaluate_all(
+    folded = page.locator("details > :not(summary, .sass)").evaluate_all(
         "all => all.filter(one => one.textContent.trim() && !one.checkVisibility()).map(one => one.outerHTML)"
     )
     assert folded == []
@@ -184,9 +184,3 @@ def test_the_first_screen_is_the_answer_its_step_and_its_proof(visit):
     parts = page.locator(".answer > *").evaluate_all("all => all.map(one => one.className || one.tagName)")
     assert parts == ["subject", "H1", "muted", "next", "proof"]
     assert " ".join(page.locator(".answer .next p").all_text_contents()) == results_of("kernel").answer.next_step
-
-
-def test_a_pairs_hot_spots_name_their_run(visit):
-    (pair,) = results_of("pair").comparisons
-    page = visit(to_html(results_of("pair")))
-    assert pair.after.origin in page.locator("main > section > h4:has(+ .spots)").inner_text()

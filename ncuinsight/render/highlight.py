@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup, escape
 from pygments.lexer import Lexer
-from pygments.token import Comment, Keyword, Name, String
+from pygments.token import Comment, Keyword, Name, String, is_token_subtype
 
 _CLASSES = ((Comment.Preproc, "k"), (Comment, "c"), (Keyword, "k"), (Name.Builtin, "b"), (String, "s"))
 
@@ -13,7 +13,7 @@ def highlight(lines: Sequence[str], file: str) -> list[Markup]:
     """Give a line of HTML for each line. The lines hold no control characters."""
     marked: list[list[str]] = [[]]
     for _, token, text in _choose_lexer(file).get_tokens_unprocessed("\n".join(lines) + "\n"):
-        name = next((name for kind, name in _CLASSES if token in kind), None)
+        name = next((name for kind, name in _CLASSES if is_token_subtype(token, kind)), None)
         for place, piece in enumerate(text.split("\n")):
             if place:
                 marked.append([])
@@ -29,4 +29,4 @@ def _choose_lexer(file: str) -> Lexer:
         return PythonLexer()
     from pygments.lexers.c_like import CudaLexer
 
-    return CudaLexer()
+    return CudaLexer()  # type: ignore[no-untyped-call]

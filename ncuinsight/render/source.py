@@ -102,9 +102,10 @@ def align(before: Listing, after: Listing) -> list[tuple[Line | None, Line | Non
     old, new = ([line for line in side.lines if line.text.strip()] for side in (before, after))
     if not (old and new):
         return []
-    texts = ([" ".join(line.text.split()) for line in side] for side in (old, new))
+    old_texts, new_texts = ([" ".join(line.text.split()) for line in side] for side in (old, new))
+    matcher = SequenceMatcher(None, old_texts, new_texts, autojunk=False)
     rows: list[tuple[Line | None, Line | None]] = []
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
         if kind == "equal":
             rows += zip(old[start:end], new[new_start:new_end], strict=True)
         else:

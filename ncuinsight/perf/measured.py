@@ -81,8 +81,10 @@ def _measurement(run: Run, other: Run) -> Measurement:
     return Measurement(warps, speedup, _code(other) == _code(run), threads or None, other.get("grid_size"))
 
 
-def _retiled(run: Run, other: Run) -> bool:
-    """In Triton, num_warps leaves the grid alone. Another grid is another tile, and says nothing about the warps."""
+def _is_rewrite(run: Run, other: Run) -> bool:
+    """Whether the other run says nothing about the warps: other code beat a full unit, or Triton has another tile."""
+    if _code(other) != _code(run) and Pair(run, other).warps_ratio > 1 and Pair(run, other).beat_a_roof:
+        return True
     return language_of(run.launch) == "triton" and other.get("grid_size") != run.get("grid_size")
 
 
@@ -94,7 +96,7 @@ def _informed(run: Run, same_code: _Ladder, any_code: _Ladder, shapes: _Shapes) 
     found = tuple(
         _measurement(run, other)
         for shape, other in sorted((shapes | _fastest_shapes(same_code.values())).items())
-        if shape != _shape(run) and other.launch.kernel == run.launch.kernel and not _retiled(run, other)
+        if shape != _shape(run) and other.launch.kernel == run.launch.kernel and not _is_rewrite(run, other)
     )
     if not (found or others):
         return run

@@ -9,7 +9,6 @@ from ncuinsight.fixes.fix import Cause, Fix
 from ncuinsight.fixes.phrases import either, naming_run
 from ncuinsight.fixes.sizing import opportunity_of
 from ncuinsight.model.change import Change
-from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.findings import Evidence, Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.opportunities import Opportunity
 from ncuinsight.model.quantities import in_sentence
@@ -23,6 +22,7 @@ from ncuinsight.rules.rule import Rule
 
 ACCOUNTS = Threshold(0.5, "share that confirms a cause", "A cause of less of the time in question is not the reason.")
 _UNSIZED_SHARE = 0.3
+_SHORTFALL = 1.2  # a gain that falls less short of the forecast is within the forecast's own error
 _BUSY = 0.6  # of its roof: an idler unit does part of its work while others set the pace
 _AHEAD_OF_SYMPTOMS = 1.5  # a flaw that costs two thirds of the time outranks the unit that it keeps busy
 
@@ -151,7 +151,7 @@ def _share_of_loss(step: Contrast, found: Opportunity, other: Opportunity | None
     The model says what the flaw costs. So does the time that it adds to a busy unit, which needs fewer counters.
     """
     costly_ns, cheap_ns = step.costly["duration_ns"], step.cheap["duration_ns"] / hoped
-    if costly_ns < cheap_ns * (NOISE if hoped == 1 else PAYS):
+    if costly_ns < cheap_ns * (NOISE if hoped == 1 else _SHORTFALL):
         return 0.0
     if found.flaw.alone is None:
         return 0.0 if other else _UNSIZED_SHARE

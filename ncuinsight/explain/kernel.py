@@ -102,7 +102,8 @@ def _headline(run: Run, decision: Decision, counters: Sequence[CounterReading]) 
 def _limit_text(run: Run, decision: Decision) -> str:
     if decision.fix == debug_build.ID:
         return "this looks like a debug build (-G), which says little about the real kernel"
-    if cause := decision.cause:
+    cause = decision.cause
+    if cause and (cause.confidence != "possible" or decision.confidence == "possible"):
         return f"perhaps {cause.gist}" if needs_hedge(cause) else cause.gist
     if not run.loads or not run.has("compute_throughput_pct", "memory_throughput_pct") or run.limits.blind_spot:
         return "this capture does not show what limits the kernel"

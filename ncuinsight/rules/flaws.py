@@ -83,6 +83,8 @@ class FlawJudge:
         if found is None:
             return None
         is_slower = pair.timing != "unchanged" and at_least(step.growth("duration_ns"), 1)
+        if is_slower and pair.resized and not self.cause.stalls:
+            return None  # how the blocks fill the GPU follows from their size, whose rule says so
         lasting = not is_slower and self.cause.outlasts_warps
         if is_slower and self.cause.outlasts_warps and not self.fix.was_made(Pair(step.costly, step.cheap)):
             return None  # more room makes the same grid, or the same queue, look worse, but no slower
@@ -117,7 +119,8 @@ class FlawJudge:
     ) -> Finding:
         """`share` is the part of the time in question that the flaw accounts for."""
         sized = found.flaw.alone is not None or self.cause.role == "launch"
-        stalls_agree = not self.cause.stalls or at_least(run.stall_share(*self.cause.stalls), AGREES / 2)
+        waiting = run.stall_share(*(self.cause.stalls or run.launch.stalls))
+        stalls_agree = self.cause.role == "launch" or at_least(waiting, AGREES / 2)
         return Finding(
             self.cause.id,
             confidence(

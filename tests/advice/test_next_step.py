@@ -104,3 +104,10 @@ def test_a_block_that_gains_by_forcing_a_larger_carve_out_is_not_advised():
 def test_at_drams_roof_it_gives_the_bytes_read_where_l2_may_have_lost_them(judged, name, may_reread):
     kernel = judged(name)
     assert (quantity(kernel.launch["dram_read_bytes"], "byte") in kernel.answer.next_step) == may_reread
+
+
+def test_a_flaws_cause_has_its_own_fixs_advice_whatever_the_next_step(report_on):
+    kernels = (report_on(name).to_dict()["kernels"][0] for name in ("gemv.none", "inner_product.none"))
+    for kernel in kernels:
+        advice = {entry["fix"]: entry["advice"] for entry in kernel["opportunities"]}
+        assert {one["advice"] for one in kernel["findings"] if one["rule"] == "small-grid"} == {advice["more-blocks"]}

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from ncuinsight.explain.opportunities import advice_text
 from ncuinsight.model.findings import Confidence, Finding
-from ncuinsight.model.results import Answer
+from ncuinsight.model.results import Answer, KernelResult
 from ncuinsight.render.json.keys import about, project
 
 
@@ -62,6 +63,12 @@ class WarningJson(Struct):
     message: str
 
 
-def write_findings(findings: Iterable[Finding], answer: Answer) -> list[FindingJson]:
-    """A cause that has no remedy of its own shares the answer's."""
-    return [project(finding, FindingJson, advice=finding.advice or answer.next_step) for finding in findings]
+def write_findings(
+    findings: Iterable[Finding], answer: Answer, kernel: KernelResult | None = None
+) -> list[FindingJson]:
+    """A flaw's cause has the advice of its fix. Any other that has no remedy of its own shares the answer's."""
+    remedies = {one.fix: advice_text(one, kernel.launch) for one in kernel.opportunities} if kernel else {}
+    return [
+        project(finding, FindingJson, advice=finding.advice or remedies.get(finding.fix or "") or answer.next_step)
+        for finding in findings
+    ]

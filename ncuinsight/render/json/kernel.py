@@ -97,7 +97,7 @@ def write_kernel(kernel: KernelResult, references: References, private: bool) ->
         answer=write_answer(kernel.answer),
         opportunities=[write_opportunity(entry, kernel) for entry in kernel.opportunities],
         together=kernel.together and write_together(kernel.together),
-        findings=write_findings(kernel.findings, kernel.answer),
+        findings=write_findings(kernel.findings, kernel.answer, kernel),
         forecast=[write_point(point, kernel) for point in kernel.forecast_alone.points],
         what_if=[write_what_if(way) for way in what_if(kernel)],
         outlook=write_outlook(kernel),

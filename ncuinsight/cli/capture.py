@@ -87,6 +87,10 @@ def _new_file(file: str | None) -> Path:
     """Check before the work that its result can be kept."""
     target = _free_name(Path("capture.zip")) if file is None else Path(file)
     output.check_destination(target, ())
+    if target.suffix in (".html", ".md", ".json", ".txt"):
+        raise InputError(
+            str(target), "a capture is a zip archive", f"run `ncuinsight report` on that with -o {target.name}"
+        )
     if os.path.lexists(target):
         raise InputError(str(target), "the file exists, and a capture overwrites nothing", "choose another name")
     if not os.access(target.parent, os.W_OK):

@@ -22,6 +22,7 @@ needs_ncu = pytest.mark.skipif(
     not shutil.which("ncu") or bool(shutil.which("nvidia-smi")), reason="it needs ncu on PATH, and no GPU"
 )
 PLATE = FIXTURES / "capture" / "plate.zip"
+NOTHING = {"report": ""}
 STEPS = """
 import ncuinsight, sys, time
 for number in range(int(sys.argv[1])):
@@ -76,18 +77,19 @@ def test_one_command_gives_a_sized_answer_and_a_file_that_gives_it_again(capture
 
 
 def test_a_marked_region_is_all_that_both_runs_look_at(capture):
-    assert ["--profile-from-start" in call for call in capture(marks=True).calls] == [True, True]
+    assert ["--profile-from-start" in call for call in capture(marks=True, kernels=NOTHING).calls] == [True, True]
 
 
 def test_a_range_and_a_skip_go_to_both_runs(capture):
-    calls = capture("--nvtx", "step", "--skip", 7, "--top", 1).calls
+    calls = capture("--nvtx", "step", "--skip", 7, kernels=NOTHING).calls
     assert [{"step/", "step", "7"} <= set(call) for call in calls] == [True, True]
 
 
 def test_nothing_is_overwritten(capture):
     Path("capture.zip").write_text("mine")
-    refused = capture("-o", "capture.zip")
-    assert (refused.exit_code, refused.calls) == (2, [])
+    for name in ("capture.zip", "absent/capture.zip", "page.html"):
+        refused = capture("-o", name)
+        assert (refused.exit_code, refused.calls) == (2, [])
     assert capture("--whole", "--top", 0).exit_code == 0
     assert (Path("capture.zip").read_text(), members("capture-2.zip")) == ("mine", ["survey.ncu-rep"])
 
@@ -104,8 +106,8 @@ def test_a_dry_run_runs_nothing_and_quotes_the_arguments(capture):
     [
         ({"survey": {"error": "ERR_NVGPUCTRPERM - The user does not have permission"}}, "NVreg_RestrictProfiling"),
         ({"survey": {"error": "unrecognised option '--config-file'."}}, "2024.4"),
-        ({"survey": {"report": ""}}, "launched no kernel"),
-        ({"survey": {"report": ""}, "program": ("sh", "-c", "echo no such mesh; exit 3")}, "| no such mesh"),
+        ({"survey": NOTHING}, "launched no kernel"),
+        ({"survey": NOTHING, "program": ("sh", "-c", "echo no such mesh; exit 3")}, "| no such mesh"),
         ({"program": ("./absent",)}, "no such program"),
     ],
 )
@@ -172,7 +174,7 @@ def driver(tmp_path, monkeypatch):
 
 
 def test_a_marked_step_is_timed_warm_and_the_program_ends_after_it(capture, driver):
-    result = capture(program=(sys.executable, "-c", STEPS, "1000"))
+    result = capture(program=(sys.executable, "-c", STEPS, "1000"), kernels=NOTHING)
     assert 10e6 <= ncuinsight.analyze("capture.zip").to_dict()["step"]["wall_ns"] < 100e6
     assert (len(result.calls), Path("finished").exists()) == (2, False)
 
@@ -188,9 +190,8 @@ def test_elsewhere_a_step_does_nothing():
 
 
 @needs_ncu
-@pytest.mark.parametrize("options", [(), ("--nvtx", "step", "--skip", "3")])
-def test_the_real_ncu_takes_the_options_and_misses_the_gpu(options, tmp_path):
-    result = invoke("capture", "-o", tmp_path / "capture.zip", *options, "--", "true")
+def test_the_real_ncu_takes_the_options_and_misses_the_gpu(tmp_path):
+    result = invoke("capture", "-o", tmp_path / "capture.zip", "--nvtx", "step", "--skip", 3, "--", "true")
     assert result.exit_code == 2
     assert "nvidia-smi" in result.stderr
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from ncuinsight.model.names.languages import inductor_kind
 from ncuinsight.model.names.libraries import without_return_type
@@ -16,6 +17,7 @@ _LONGEST_HINT = 48
 _WORD = re.compile(r"\w+")
 
 
+@lru_cache(maxsize=4096)
 def function_name(name: str) -> str:
     """Without namespaces, template arguments or parameters."""
     qualified = without_return_type(without_parameters(without_numba_tag(name)))

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import ncuinsight
 from benchmarks.applications import score
+from ncuinsight.model.names.libraries import library_of
+from ncuinsight.model.names.spelling import kernel_name
 from ncuinsight.model.profile import Capture, Profile
 from tests.cli.running import invoke
 from tests.paths import FIXTURES
@@ -175,3 +177,8 @@ def test_the_estimates_hold_on_the_programs_that_they_were_fitted_to():
     assert figures["all_error"] < 0.1 < figures["all_baseline"]
     assert figures["in_range"] > 0.85
     assert figures["gain_found"] > max(0.9, figures["one_remedy"])
+
+
+def test_pytorchs_softmax_is_known_as_a_tracer_spells_it():
+    types = "<float, float, float, 9, false, false>(float*, float const*, int, int, int, bool const*, int, bool)"
+    assert library_of(kernel_name(f"void (anonymous namespace)::softmax_warp_forward{types}")) == "PyTorch"

@@ -32,7 +32,7 @@ _LIBRARIES = {
         r"|engines_precompiled|winograd_nonfused",
         scheme=rf"(_\d+x_cudnn_)?{_GENERATION}_(\w+_)?([sdh]|[shi]\d{{3,5}})cudnn_\w*\d+x\d+\w*"
         r"|cudnn_generated_\w+_sm\d+\w*|sm\d+_xmma_(fprop|dgrad|wgrad)\w*_tilesize\d\w+"
-        r"|sm\d+_xmma_\w+_tilesize\d\w+_cudnn|cutlass\w*_sm\d+_\w+_kernel__\d+x_cudnn",
+        r"|sm\d+_xmma_\w+_tile(size)?\d\w+_cudnn|cutlass\w*_sm\d+_\w+_kernel__\d+x_cudnn",
         function=r"(nchwToNhwc|nhwcToNchw|nchwAddPadding|nhwcAddPadding|tensorTransformGeneric|convertTensor)"
         r"(Kernel|_kernel)?|(implicit|explicit|precomputed)_convolve(Nd)?_[sd]gemm|[dw]grad(2d)?_(alg\d\w*_)?engine"
         r"|fft[12]d_[rc]2[rc]_\d+(x\d+)?|bn_[fb]w_\w+|pooling_[fb]w_\w+|op_generic_tensor_kernel|kernel"
@@ -80,7 +80,7 @@ _LIBRARIES = {
         scheme=r"(vectorized|unrolled|index)_elementwise_kernel|elementwise_kernel_with_index|multi_tensor_apply_kernel"
         r"|distribution_elementwise_grid_stride_kernel|CatArrayBatchedCopy\w*",
         function=r"softmax_warp_(forward|backward)|unpack_cudnn",
-        signature=r"\(T2 \*, const T1 \*, (const T1 \*, )?int, int, int, const bool \*|\bPhiloxCudaState\b",
+        signature=r"\*, int, int, int, (const bool \*|bool const\*)|\bPhiloxCudaState\b",
     ),
 }
 

@@ -1,0 +1,74 @@
+"""Counts how often a capture gives the answer that a full capture of everything gives. Needs no GPU.
+
+python -m benchmarks.applications.agreement            replays the choice of launches on stored full captures
+python -m benchmarks.applications.agreement FOLDER     compares what `capture.sh FOLDER pipelines` wrote
+"""
+
+import random
+import re
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import ncuinsight
+from ncuinsight.capture.choosing import choose_launches
+from ncuinsight.loaders.timings import join_surveys
+from ncuinsight.model.catalogue import launch as launch_metrics
+from ncuinsight.model.profile import Profile
+from ncuinsight.model.triage import KernelTotal
+
+EDITS = Path(__file__).parent.parent / "edits"
+SURVEYED = {metric.key for metric in launch_metrics.METRICS}
+PROGRAMS, KERNELS = 40, 12
+
+
+def answer_of(given):
+    """Give the fix, and the kernel that it is for."""
+    results = ncuinsight.analyze(given, top=0, samples=False).results
+    first = results.triage.first
+    return results.answer.fix, first.short_name if results.answer.fix and isinstance(first, KernelTotal) else None
+
+
+def draw_programs():
+    """Join real programs' kernels and library calls, each launched so often that its share follows Zipf's law."""
+    own, calls = (ncuinsight.load(EDITS / name / "launches.tar.xz").launches for name in ("programs", "calls"))
+    pool = {launch.kernel: launch for launch in (*calls, *(launch for launch in own if ".none." in launch.source))}
+    for seed in range(PROGRAMS):
+        drawn = random.Random(seed).sample(sorted(pool), KERNELS)
+        longest_ns = max(place * pool[name]["duration_ns"] for place, name in enumerate(drawn, 1))
+        counts = {name: min(40, round(longest_ns / at / pool[name]["duration_ns"])) for at, name in enumerate(drawn, 1)}
+        names = [name for name in drawn for _ in range(counts[name])]
+        fresh = {"source": "all", "label": None, "version": None, "rank": None}
+        yield [replace(pool[name], index=index, **fresh) for index, name in enumerate(names)]
+
+
+def replay(launches, top):
+    """Give what a capture would hold, had both its runs measured the same as this one."""
+    survey = [replace(one, metrics={key: one[key] for key in SURVEYED if one.has(key)}, advice=()) for one in launches]
+    names, numbers = choose_launches(survey, top).kernel_id.removeprefix("::regex:").split(":")
+    seen, captured = Counter(), []
+    for launch in launches:
+        seen[name := launch.mangled or launch.kernel] += 1
+        if re.search(names, name) and re.search(numbers, str(seen[name])):
+            captured.append(replace(launch, source="kernels"))
+    (joined,) = join_surveys([Profile(tuple(survey), sources=("all",)), Profile(tuple(captured), sources=("kernels",))])
+    return joined
+
+
+def main(folder=None):
+    if folder:
+        reports = sorted(Path(folder).glob("everything*.ncu-rep"))
+        captures = (report.with_name(report.stem.replace("everything", "pipeline") + ".zip") for report in reports)
+        same = [answer_of(report) == answer_of(capture) for report, capture in zip(reports, captures, strict=True)]
+        print(f"{sum(same)} of {len(same)} agree")
+        return
+    programs = [(launches, answer_of(Profile(tuple(launches), sources=("all",)))) for launches in draw_programs()]
+    print(f"{sum(bool(fix) for _, (fix, _) in programs)} of {PROGRAMS} programs get a fix from the full capture")
+    for top in (1, 3, 5):
+        same = sum(answer_of(replay(launches, top)) == answer for launches, answer in programs)
+        print(f"--top {top}: {same} of {PROGRAMS} agree")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,6 +1,6 @@
 """Scores `what_if` against measured register caps and block sizes. Needs no GPU; README.md has the method.
 
-Usage: python benchmarks/ladders/score.py [--misses] [--json] [--view KIND/VIEW]... [DATA_DIR]
+Usage: python -m benchmarks.ladders.score [--misses] [--json] [--view KIND/VIEW]... [DATA_DIR]
 """
 
 import argparse
@@ -16,11 +16,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import ncuinsight
+from benchmarks.source_pages import read_pages
 
 HERE = Path(__file__).resolve().parent
 FIELD, TUNING, HELD_OUT = HERE / "field", HERE / "tuning", HERE / "held_out"
 VIEWS = (
     "registers/no-change",
+    "registers/code",
     "registers/raw",
     "registers/logs",
     "registers/basic",
@@ -106,12 +108,16 @@ def predict_steps(data, views=VIEWS):
     rungs, steps = read_rungs(data), {}
     with tempfile.TemporaryDirectory() as folder, tarfile.open(data / "exports.tar.xz") as archive:
         archive.extractall(folder, filter="data")
+        for name, page in read_pages(data).items():
+            Path(folder, f"{name}.source.csv").write_bytes(page)
 
         @functools.cache
         def what_if(files):
             if not files:
                 return []
-            (kernel,) = ncuinsight.analyze([Path(folder, file) for file in files]).to_dict()["kernels"]
+            (kernel,) = ncuinsight.analyze(
+                [Path(folder, file) for file in files if Path(folder, file).exists()]
+            ).to_dict()["kernels"]
             return kernel.get("what_if") or []
 
         for name in views:
@@ -155,6 +161,8 @@ def table_row(data, view, total):
 def choose_files(start, target, view):
     if view == "no-change":
         return ()
+    if view == "code":
+        return f"{rung_name(start)}.raw.csv", f"{rung_name(start)}.source.csv"
     if view == "logs":
         return f"{rung_name(start)}.raw.csv", start["log"], target["log"]
     return (f"{rung_name(start)}.{view}.csv",)

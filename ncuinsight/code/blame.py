@@ -51,7 +51,7 @@ def find_causes(dataflow: Dataflow) -> dict[Op, dict[str, int]]:
     """Move the samples of waits for memory and at barriers, which fall on the instruction that is kept waiting.
 
     Of the loads that an instruction uses, the last one issued is the last to arrive. If it uses none, it shares a
-    scoreboard with the latest load.
+    scoreboard with the latest load. A warp that is leaving waits for its last store.
     """
     nodes = [(node, node.op) for node in dataflow.list_nodes() if node.op]
     order = {op: place for place, (_, op) in enumerate(nodes)}
@@ -62,7 +62,7 @@ def find_causes(dataflow: Dataflow) -> dict[Op, dict[str, int]]:
         return max(awaited, key=lambda source: (order[source] < order[op], order[source]), default=None)
 
     caused: dict[Op, dict[str, int]] = {op: {} for _, op in nodes}
-    latest_load = previous = None
+    latest_load = latest_store = previous = None
     for node, op in nodes:
         for reason, count in op.row.samples.items():
             cause = None
@@ -70,10 +70,13 @@ def find_causes(dataflow: Dataflow) -> dict[Op, dict[str, int]]:
                 cause = find_last(node, op, is_slow_load) or latest_load
             elif reason == "short_scoreboard":
                 cause = find_last(node, op, _is_short_wait)
+            elif reason == "drain":
+                cause = latest_store
             elif reason == "barrier" and previous and previous.name == "BAR":
                 cause = previous
             samples = caused[cause or op]
             samples[reason] = samples.get(reason, 0) + count
+        latest_store = op if op.space == "global" and op.operation != "load" else latest_store
         latest_load, previous = op if is_slow_load(op) else latest_load, op
     return caused
 

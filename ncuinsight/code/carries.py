@@ -19,15 +19,20 @@ _REORDERABLE_LOGIC = {"0x3c", "0x96", "0xc0", "0x80", "0xfc", "0xfe"}  # xor, an
 class Carried:
     kind: Carries | None
     through_memory: bool
+    generates: bool
     counters: set[Node]
     chases: set[Node]  # loads whose address comes from their own result
 
 
-def find_varying(dataflow: Dataflow) -> set[Node]:
-    """Find the nodes that depend on data, or on which thread runs them."""
-    ops = ((node, node.op) for node in dataflow.list_nodes() if node.op)
-    starts = [node for node, op in ops if op.reads_memory or "SR_TID" in op.row.sass or "SR_LANE" in op.row.sass]
-    return set(reach(starts, lambda node: node.users))
+def find_dependants(dataflow: Dataflow, is_origin: Callable[[Op], bool]) -> set[Node]:
+    """Find the nodes that depend on such an instruction, and the branches that do."""
+    nodes = dataflow.list_nodes()
+    found = reach((node for node in nodes if node.op and is_origin(node.op)), lambda node: node.users)
+    return {*found, *(node for node in nodes if node.guard in found and node.op and node.op.name in opcodes.CONTROL)}
+
+
+def varies_by_thread(op: Op) -> bool:
+    return op.reads_memory or "SR_TID" in op.row.sass or "SR_LANE" in op.row.sass
 
 
 @dataclass(frozen=True)
@@ -66,24 +71,27 @@ def find_carried(
         return [stores[node]] if node in stores else [source for source in _list_values(node) if source in body.inside]
 
     in_memory, counters, chases = dict[Carries, bool](), set[Node](), set[Node]()
+    generates = True
     for cycle in _find_cycles(tops, list_inputs):
         if cycle.isdisjoint(tops):
             continue
         feeding = {source for node in cycle for source in list_inputs(node)} - cycle - counters
         chasing = {node for node in cycle if node.op and node.op.reads_memory and node not in stores}
         chases |= chasing
-        if not chasing and not any(source in changing for source in feeding) and _is_counter(cycle, varying):
+        fed = bool(chasing) or any(source in changing for source in feeding)
+        if not fed and _is_counter(cycle, varying):
             counters |= cycle
         else:
             kind: Carries = "sum" if not chasing and _is_sum(cycle, body) else "recurrence"
             in_memory[kind] = in_memory.get(kind, False) or not cycle.isdisjoint(carried_loads)
+            generates &= kind == "sum" or (not fed and _is_generator(cycle, body))
     if any(op.opaque for op in ops.values()):
-        return Carried(None, False, counters, set())
+        return Carried(None, False, False, counters, set())
     if "recurrence" in in_memory:
-        return Carried("recurrence", in_memory["recurrence"], counters, chases)
+        return Carried("recurrence", in_memory["recurrence"], generates, counters, chases)
     if _may_feed_itself(body, stores, arrays):
-        return Carried(None, False, counters, chases)
-    return Carried("sum" if in_memory else "nothing", any(in_memory.values()), counters, chases)
+        return Carried(None, False, False, counters, chases)
+    return Carried("sum" if in_memory else "nothing", any(in_memory.values()), False, counters, chases)
 
 
 def _list_values(node: Node) -> list[Node]:
@@ -138,6 +146,13 @@ def _is_counter(cycle: set[Node], varying: set[Node]) -> bool:
         (_name_family(node, cycle) == "add" and op.name not in _MATRIX) or op.name in ("SEL", "ISETP")
         for node, op in ops
     )
+
+
+def _is_generator(cycle: set[Node], body: _Body) -> bool:
+    """The rounds of a hash look the same, but the loop makes no floats of them."""
+    if any(node.op and node.op.name not in opcodes.INTEGER and not node.op.is_move for node in cycle):
+        return False
+    return any(node.op and node.op.name in opcodes.FLOAT for node in reach(cycle, body.list_users))
 
 
 def _is_sum(cycle: set[Node], body: _Body) -> bool:

@@ -10,14 +10,14 @@ from ncuinsight.code.accesses import Traced, list_accesses
 from ncuinsight.code.addresses import Addresses
 from ncuinsight.code.arrays import find_arrays
 from ncuinsight.code.blame import find_causes, find_lines
-from ncuinsight.code.carries import Carried, find_carried, find_varying
+from ncuinsight.code.carries import Carried, find_carried, find_dependants, varies_by_thread
 from ncuinsight.code.chains import count_chains, count_loads_in_flight, is_slow_load, list_usual
 from ncuinsight.code.dataflow import Dataflow, trace_dataflow
 from ncuinsight.code.decode import Op, decode
 from ncuinsight.code.divisions import find_divisions
 from ncuinsight.code.flow import INSTRUCTION_BYTES, Cycle, mend_long_jump, trace_flow
 from ncuinsight.code.purposes import find_purposes
-from ncuinsight.code.registers import count_registers, find_live_registers
+from ncuinsight.code.registers import count_registers, find_live_registers, list_use
 from ncuinsight.model.code import Code, Executed, Loop, Purpose, Stretch
 from ncuinsight.model.instructions import InstructionTable, SourceLine
 from ncuinsight.model.profile import Launch
@@ -40,7 +40,9 @@ def _read_table(table: InstructionTable, block: tuple[int, int, int] | None) -> 
     if not ops or any(not op.opcode or op.row.offset % INSTRUCTION_BYTES for op in ops):
         return None
     dataflow = trace_dataflow(trace_flow(ops))
-    divisions, arrays, varying = find_divisions(dataflow), find_arrays(dataflow), find_varying(dataflow)
+    divisions, arrays = find_divisions(dataflow), find_arrays(dataflow)
+    varying = find_dependants(dataflow, varies_by_thread)
+    from_data = {node.op for node in find_dependants(dataflow, lambda op: op.reads_memory)}
     addresses = Addresses(dataflow, block, divisions)
     carried = {loop: find_carried(loop, dataflow, addresses, arrays, varying) for loop in dataflow.flow.loops}
     purposes = find_purposes(dataflow, divisions, {node for one in carried.values() for node in one.counters})
@@ -48,6 +50,7 @@ def _read_table(table: InstructionTable, block: tuple[int, int, int] | None) -> 
     measures = _Measures(
         dataflow,
         purposes,
+        varying={node.op for node in varying},
         live=None if any(op.opaque for op in ops) else find_live_registers(dataflow),
         instructions=sum(op.row.executed for op in ops),
         samples=sum(sum(op.row.samples.values()) for op in ops),
@@ -56,7 +59,7 @@ def _read_table(table: InstructionTable, block: tuple[int, int, int] | None) -> 
     for cycle in dataflow.flow.loops:
         loops[cycle] = measures.describe_loop(cycle, loops.get(cycle.parent), carried[cycle], lines)
     executed = {
-        op: Executed(op.row, op.opcode, lines[op], purposes[op], caused[op], loops.get(block.loop))
+        op: Executed(op.row, op.opcode, lines[op], purposes[op], op in from_data, caused[op], loops.get(block.loop))
         for block in dataflow.flow.blocks
         for op in block.ops
     }
@@ -82,6 +85,7 @@ def _digest(table: InstructionTable) -> str:
 class _Measures:
     dataflow: Dataflow
     purposes: Mapping[Op, Purpose]
+    varying: set[Op | None]
     live: dict[Op, int] | None
     instructions: int
     samples: int
@@ -102,6 +106,7 @@ class _Measures:
             spent=self.share_out(ops),
             live_registers=live,
             busy_registers=busy,
+            uses=tuple(list_use(node, node.op) for node in nodes if node.op),
         )
 
     def describe_loop(
@@ -110,6 +115,7 @@ class _Measures:
         """The branch back to the top has the line of the `for` or the `while`."""
         stretch = self.describe_stretch(cycle)
         ops = [op for block in cycle.blocks for op in block.ops]
+        leaving = [block.ops[-1] for block in cycle.blocks if not all(map(cycle.holds, block.successors))]
         return Loop(
             **{field.name: getattr(stretch, field.name) for field in fields(stretch)},
             source=lines[max(cycle.latches, key=lambda latch: latch.count_threads_to(cycle.header)).ops[-1]],
@@ -119,6 +125,8 @@ class _Measures:
             total_pct=100 * _count_executed(ops) / self.instructions,
             carries=carried.kind,
             through_memory=carried.through_memory,
+            generates=carried.generates,
+            uniform=self.varying.isdisjoint(leaving),
             synchronises=any(op.name == "BAR" for op in ops),
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ncuinsight.code.dataflow import Dataflow, Node
 from ncuinsight.code.decode import Op
+from ncuinsight.model.code import Use
 
 _BITS = {f"R{number}": 1 << number for number in range(255)}
 
@@ -22,9 +23,9 @@ def find_live_registers(dataflow: Dataflow) -> dict[Op, int]:
             live = 0
             for successor in block.successors:
                 live |= on_entry[successor]
-            for op, read, written, ended in reversed(effects[block]):
+            for op, read, written in reversed(effects[block]):
                 live_at[op] = live | written
-                live = live & ~ended | read
+                live = live & ~written | read
             on_entry[block] = live
     return live_at
 
@@ -36,15 +37,16 @@ def count_registers(ops: Sequence[Op], live_at: dict[Op, int]) -> tuple[int, int
     return live, busy
 
 
-def _list_effects(node: Node, op: Op) -> tuple[Op, int, int, int]:
-    """A guarded write ends the life of the earlier value only if nothing uses the two together."""
-    kept = (
-        [user.register for user in node.users if user.op is None and node.guard in user.inputs[2:]]
-        if node.guard
-        else []
-    )
-    written = _to_bits(op.writes)
-    return op, _to_bits(node.reads), written, written & ~_to_bits(kept)
+def list_use(node: Node, op: Op) -> Use:
+    """A guarded write also needs the earlier value, if anything uses the two together."""
+    merges = (user for user in node.users if user.op is None and node.guard in user.inputs[2:]) if node.guard else ()
+    reads = (*node.reads, *(merge.register for merge in merges))
+    return Use(tuple(filter(_BITS.get, reads)), tuple(filter(_BITS.get, op.writes)), op.row.executed)
+
+
+def _list_effects(node: Node, op: Op) -> tuple[Op, int, int]:
+    use = list_use(node, op)
+    return op, _to_bits(use.reads), _to_bits(use.writes)
 
 
 def _to_bits(registers: Iterable[str]) -> int:

@@ -1,6 +1,5 @@
 """The words for a kernel's opportunities: each one's flaw, its worth and its remedy."""
 
-import re
 from collections.abc import Iterable
 
 from ncuinsight.explain.advice import advise_on_flaw
@@ -14,8 +13,6 @@ from ncuinsight.model.quantities import capitalised, estimate_text, listing, rou
 
 _MOST_OF_THE_FLAW_PCT = 70  # a sentence names lines until they hold this share
 _MOST_LINES = 2
-# An inlined intrinsic is attributed to its header, which is no place to send the reader.
-_TOOLKIT_FILE = re.compile(r"(sm_\d+_\w+|device_\w*functions|cuda_(fp|bf)\d+|math_functions)\.h(pp)?|standard\.py")
 
 
 def title_of(fix: str) -> str:
@@ -85,7 +82,7 @@ def _place_text(opportunity: Opportunity) -> str:
     """A phrase such as " at add.cu:16", or nothing where no line of the user's is known."""
     places, share_pct = [], 0.0
     for location in opportunity.locations:
-        if location.file and location.line and not _TOOLKIT_FILE.fullmatch(location.file):
+        if location.file and location.line:
             places.append(f"{location.file}:{location.line}")
             share_pct += location.share_pct
         if share_pct >= _MOST_OF_THE_FLAW_PCT or len(places) == _MOST_LINES:

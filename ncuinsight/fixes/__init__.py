@@ -13,13 +13,19 @@ from ncuinsight.fixes import (
     divergence,
     fast_math,
     fewer_warps,
+    ilp,
+    keep_in_registers,
     less_shared_memory,
+    less_work,
     local_memory,
     more_blocks,
+    pack_tables,
     precision,
     register_cap,
     reuse,
+    smaller_code,
     tensor_cores,
+    unroll,
     wider_loads,
 )
 from ncuinsight.fixes.fix import Fix, Form
@@ -32,10 +38,15 @@ FIXES: tuple[Fix, ...] = (
     precision.FIX,
     atomics.FIX,
     local_memory.FIX,
+    smaller_code.FIX,
+    keep_in_registers.FIX,
+    pack_tables.FIX,
     divergence.FIX,
     reuse.FIX,
     coalesce.FIX,
     bank_conflicts.FIX,
+    unroll.FIX,
+    ilp.FIX,
     wider_loads.FIX,
     fewer_warps.FIX,
     more_blocks.FIX,
@@ -44,6 +55,7 @@ FIXES: tuple[Fix, ...] = (
     fast_math.FIX,
     register_cap.FIX,
     less_shared_memory.FIX,
+    less_work.FIX,
 )
 FIXES_BY_ID = {fix.id: fix for fix in FIXES}
 

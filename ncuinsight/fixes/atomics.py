@@ -13,7 +13,7 @@ from ncuinsight.model.findings import Finding
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.measures import ACTIVE_PCT
+from ncuinsight.perf.measures import ACTIVE_PCT, WAVES
 from ncuinsight.perf.pair import NO_GAIN, Pair
 from ncuinsight.perf.roofs import HOT_SPOT, has_hot_slice
 from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
@@ -78,9 +78,15 @@ def _change(run: Run) -> Change:
     work["l1"] = work["load-store"] = effects.left_after(
         cycles, tally.l1_cycles(run) + tally.atomic_sectors(run) - tally.atomic_lines(run)
     )
-    longer = 1 + (ratio(_COMBINING * tally.warps_launched(run), run.get("instructions")) or 0)
+    grid = _shrink_grid(run)
+    longer = 1 + (ratio(_COMBINING * grid * tally.warps_launched(run), run.get("instructions")) or 0)
     work |= dict.fromkeys(("issue", "compute", "integer"), longer)
-    return Change(work=work, compute_latency=longer, bursts=left, rewrites=True)
+    return Change(grid=grid, work=work, compute_latency=longer, footprint=1.0, bursts=left, rewrites=True)
+
+
+def _shrink_grid(run: Run) -> float:
+    """The recipe launches only the blocks that fit at once, and lets them loop."""
+    return 1 / max(1.0, run.get(WAVES) or 1)
 
 
 def _updates_left(run: Run) -> float:
@@ -93,7 +99,7 @@ def _updates_left(run: Run) -> float:
         return typical
     per_request = sectors / tally.atomics(run)
     per_block = 1.0 if per_request > WARP_SIZE - 1 else max(1.0, per_request / 2)
-    left = max(_FEWEST_LEFT, share(per_block * count(run, "grid_size"), sectors))
+    left = max(_FEWEST_LEFT, share(per_block * count(run, "grid_size") * _shrink_grid(run), sectors))
     return left if has_hot_slice(run.launch) else max(typical, left)
 
 

@@ -4,20 +4,22 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ncuinsight.code import read_code
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
-from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.in_code import add_up, by_accesses, name_access
 from ncuinsight.fixes.tally import LINE_BYTES, access_form, count, has_2d_blocks, read_figures, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.products import version_of
 from ncuinsight.model.change import Change
+from ncuinsight.model.code import Access, Code
 from ncuinsight.model.counters import ACCESSES, CounterReading
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
-from ncuinsight.perf.measures import SHARED_PER_BLOCK
+from ncuinsight.perf.measures import SHARED_PER_BLOCK, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Derived, Run, at_least, fade_in, ratio, within
 
@@ -30,6 +32,7 @@ _VECTOR_SECTORS = (8, 16)  # of its doubles or vectors
 _WALKED = 2.9  # times the needed sectors, as for three floats; streams beside a cached gather take fewer
 _COMES_BACK = 0.25  # of the sectors hit in L1
 _READ_ONCE = 1.7  # the factor between the bytes that loads need and those that DRAM delivers, at the most
+_TILE = "pass the data through a __shared__ tile[32][33], read and written along its rows."
 _FEWER_SECTORS = 0.9
 
 
@@ -55,6 +58,9 @@ def _sectors(run: Run) -> _Sectors | None:
         stored = count(run, "l1_to_l2_bytes") / SECTOR_BYTES
     if not loaded + stored:
         return None
+    if run.code:
+        wasted = {kind: _count_excess(list_uncoalesced(run.code), kind) for kind in ACCESSES}
+        return _Sectors(loaded, stored, max(0, loaded - wasted["load"]), max(0, stored - wasted["store"]), counted=True)
     loads_need, stores_need = _filled(run, "load", loaded), _filled(run, "store", stored)
     if not run.has(*_NEEDS):
         return _Sectors(loaded, stored, loads_need, stores_need, counted=False)
@@ -68,6 +74,17 @@ def _sectors(run: Run) -> _Sectors | None:
         in_stores = min(in_stores, excess * share(stored - stores_need, loaded - loads_need + stored - stores_need))
     in_loads = min(excess - in_stores, max(0.0, loaded - count(run, "global_load_requests")))
     return _Sectors(loaded, stored, loaded - in_loads, stored - in_stores, counted=True)
+
+
+def list_uncoalesced(code: Code) -> list[Access]:
+    """List the loads and stores with sectors to spare, the most first. No order of the threads cures a gather."""
+    computed = (one for one in code.accesses if one.pattern not in ("gather", "chase") and one.operation != "atomic")
+    wasteful = (one for one in computed if one.total("excess_sectors"))
+    return sorted(wasteful, key=lambda access: -access.total("excess_sectors"))
+
+
+def _count_excess(accesses: list[Access], operation: str) -> int:
+    return add_up((one for one in accesses if one.operation == operation), "excess_sectors")
 
 
 def _filled(run: Run, access: str, sectors: float) -> float:
@@ -110,17 +127,35 @@ def find(run: Run) -> Flaw | None:
     if sectors.excess < UNCOALESCED:
         return None
     form = access_form(sectors.loaded - sectors.loads_need, sectors.stored - sectors.stores_need)
+    worst = list_uncoalesced(run.code)[0] if run.code else None
+    stride = {"stride": abs(worst.stride)} if worst and worst.stride and worst.pattern == "strided" else {}
     return Flaw(
         ID,
-        _change(run, sectors),
-        "confirmed" if sectors.counted else "possible",
+        _change(run, sectors).joined(Change(grid=_grow_grid(run, worst))),
+        "confirmed" if worst else "possible",
         form,
-        read_figures(run, FIGURES),
+        read_figures(run, FIGURES) | stride,
         run.evidence((EXCESS, UNCOALESCED), PER_LOAD, PER_STORE),
         _NEEDS,
         strength=fade_in(sectors.excess, UNCOALESCED, 1.1 * UNCOALESCED),
-        conditional=form == "loads" and not sectors.counted,
+        conditional=worst is None or not (worst.regular or worst.run_bytes > worst.bytes),
     )
+
+
+def _grow_grid(run: Run, worst: Access | None) -> float:
+    """A warp for each row launches 32 times the threads, which counts as far as it fills the GPU."""
+    waves = run.get(WAVES)
+    if not waves or waves >= 1:
+        return 1.0
+    if worst:
+        return min(WARP_SIZE, 1 / waves) if _takes_a_warp(worst) else 1.0
+    accesses = ratio(count(run, "global_load_requests", "global_store_requests"), tally.warps_launched(run))
+    return math.pow(min(WARP_SIZE, 1 / waves), fade_in(accesses, WARP_SIZE, 2 * WARP_SIZE))
+
+
+def _takes_a_warp(access: Access) -> bool:
+    """Whether a thread walks a row of its own that a warp could share."""
+    return bool(access.loop and access.loop.divisible) and access.run_bytes >= WARP_SIZE * access.bytes
 
 
 def _sector_use(run: Run, access: str) -> float | None:
@@ -149,7 +184,9 @@ def _find_by_ratios(run: Run) -> Flaw | None:
         if excess is None or excess < UNCOALESCED:
             return None
         evidence = run.evidence(*_NEEDS)
-        return Flaw(ID, _change_by_excess(run, excess), "likely", "", {"excess": excess}, evidence, _TRAFFIC)
+        return Flaw(
+            ID, _change_by_excess(run, excess), "possible", "", {"excess": excess}, evidence, _TRAFFIC, conditional=True
+        )
     if not any(wasted.values()):
         return _find_by_loads(run)
     evidence = run.evidence(PER_LOAD, PER_STORE, "load_bytes_per_sector", "load_sector_use_pct", "store_sector_use_pct")
@@ -250,27 +287,69 @@ def read_counters(run: Run) -> Iterator[CounterReading]:
 
 
 def _advise(flaw: Flaw, launch: Launch) -> str:
+    code = read_code(launch)
+    if code and (accesses := list_uncoalesced(code)) and (advice := _advise_on_access(accesses[0], code)):
+        return advice
     if not has_2d_blocks(launch):
         return (
             "Let neighbouring threads touch neighbouring addresses: split an array of structures into an array per "
-            "field; where a thread walks a chunk or a row of its own, let the warp walk it, 32 elements at a time."
+            "field; where a thread walks a chunk or a row of its own, let a warp walk it, and launch a warp for each."
         )
     swap = "Let threadIdx.x index the last, contiguous dimension and threadIdx.y the rows, with blocks 32 wide in x."
-    if flaw.form == "both":
-        return swap
-    return f"{swap} If one array needs the other order, as in a transpose, pass it through a __shared__ tile[32][33]."
+    return swap if flaw.form == "both" else f"{swap} If one array needs the other order, {_TILE}"
 
 
-def _form(accesses: str, opcodes: str = ".*") -> Form:
+def _advise_on_access(access: Access, code: Code) -> str | None:
+    apart = f"{abs(access.stride):,} bytes" if access.stride else "a row"
+    where = f"In {name_access(access)}, neighbouring threads are {apart} apart"
+    if access.pattern != "strided":
+        return f"In {name_access(access)}, a warp covers several short rows. Make the blocks at least 32 wide in x."
+    if _takes_a_warp(access):
+        total = ", and add up with __shfl_down_sync" if access.loop and access.loop.carries == "sum" else ""
+        return (
+            f"{where}: each walks a row of its own. Launch a warp for each row, let its threads take neighbouring "
+            f"elements{total}."
+        )
+    if access.run_bytes > access.bytes and access.contiguous_axis is None:
+        if access.loop and access.step and access.run_bytes >= WARP_SIZE * access.bytes:
+            return (
+                f"{where}: each walks a row of its own, in order. Store the array transposed, with the thread's index "
+                f"last; or {_TILE}"
+            )
+        return (
+            f"{where}, and each takes {round(access.run_bytes)} adjoining bytes. Keep an array for each field of a "
+            "structure; space a thread's elements blockDim.x apart."
+        )
+    # The other accesses are contiguous as the threads stand, and would not be once they were swapped.
+    settled = (one for one in code.accesses if one.space == "global" and one.contiguous_axis == "x")
+    if add_up(settled, "ideal_sectors") > access.ideal_sectors / 2:
+        return f"{where}, while other accesses are contiguous. As in a transpose, {_TILE}"
+    if axis := access.contiguous_axis:
+        return (
+            f"{where}, and threadIdx.{axis} is the contiguous one. Swap the roles of threadIdx.x and threadIdx.{axis}, "
+            "with blocks 32 wide in x."
+        )
+    return f"{where}. Let threadIdx.x index the last, contiguous dimension of the array." if access.regular else None
+
+
+def _form(accesses: str, *operations: str) -> Form:
     return Form(
         action=f"coalescing the {accesses}",
         flaw="the uncoalesced access",
         done=f"its {accesses} are now better coalesced",
         undone=f"its {accesses} are now less coalesced",
-        symptoms=("Global accesses touch {excess:x} the sectors that they need.", "Global accesses look uncoalesced."),
+        symptoms=(
+            "Global accesses touch {excess:x} the sectors that they need: threads are {stride:byte} apart.",
+            "Global accesses touch {excess:x} the sectors that they need.",
+            "Global accesses look uncoalesced.",
+        ),
         advice=_advise,
         condition="its addresses follow from the thread's index, and not from loaded data as in a gather or a search",
-        locate=ByOpcode(f"excess sectors of {accesses}", "excess_sectors", opcodes),
+        locate=by_accesses(
+            f"excess sectors of {accesses}",
+            "excess_sectors",
+            lambda code: (one for one in list_uncoalesced(code) if one.operation in (operations or ACCESSES)),
+        ),
     )
 
 
@@ -286,8 +365,8 @@ FIX = Fix(
     "Let neighbouring threads touch neighbouring addresses of global memory.",
     forms={
         "": _form("global accesses"),
-        "loads": _form("loads", r"LD.*"),
-        "stores": _form("stores", r"(?!LD).*"),
+        "loads": _form("loads", "load"),
+        "stores": _form("stores", "store"),
         "both": _form("loads and stores"),
     },
     find=find,
@@ -296,6 +375,6 @@ FIX = Fix(
     thresholds=(UNCOALESCED,),
     removes_waste=True,
     counted=True,
-    brings=(*NEW_RESOURCES, "barriers", "wider-loads", "fast-math"),
+    brings=(*NEW_RESOURCES, "barriers", "wider-loads", "fast-math", "more-blocks", "unroll", "ilp"),
     read_counters=read_counters,
 )

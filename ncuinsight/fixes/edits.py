@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from ncuinsight.fixes import FIXES, block_size, debug_build
+from ncuinsight.fixes import FIXES, block_size, debug_build, less_work
 from ncuinsight.fixes.fix import Fix
 from ncuinsight.fixes.sizing import is_sound, join, opportunity_of
 from ncuinsight.model.findings import Confidence, least_sure
@@ -71,13 +71,19 @@ def _is_unexplained(measured: float, expected: float) -> bool:
 
 def _find_overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]:
     """The gain is far more than these edits give, so a costly flaw that went with them was an edit of its own."""
-    others = (fix for fix in FIXES if fix.id not in OCCUPANCY_FIXES and all(fix is not sign.fix for sign in found))
+    others = (
+        fix
+        for fix in FIXES
+        if fix.id not in (*OCCUPANCY_FIXES, less_work.ID) and all(fix is not sign.fix for sign in found)
+    )
     signs = (_sign(fix, way, undone) for fix in others if fix.was_made(way))
     return [sign for sign in signs if sign.weight > _UNSIZED_WEIGHT]
 
 
 def _is_explained(fix: Fix, signs: list[_Sign], *, opposed: bool) -> bool:
     """Whether another edit brings these signs along. The price of an edit does not explain that edit away."""
+    if fix is less_work.FIX:  # which is all that can be said where no edit of the code shows
+        return opposed or any(sign.fix.id not in OCCUPANCY_FIXES or sign.weight > _UNSIZED_WEIGHT for sign in signs)
     for sign in signs:
         if opposed and fix.price == sign.fix.id:
             continue

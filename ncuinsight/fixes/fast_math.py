@@ -5,6 +5,7 @@ from dataclasses import replace
 from ncuinsight.fixes import effects, precision, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.in_code import by_instructions
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import count, read_figures, share
 from ncuinsight.model.change import Change
@@ -22,8 +23,8 @@ _PER_MEETING = 2  # special-function instructions of an exact operation
 _LONGEST_POLYNOMIAL = 12  # multiply-adds, in sincosf
 _CHECKS = 0.45  # of an exact operation's special-function instructions only test its operands
 _PER_DIVISION = 3  # special-function instructions of an integer division
-_DIVISION_INSTRUCTIONS = 21
-_MOST_DIVIDING = 0.45  # of the instructions: a divisor that stays the same is inverted only once
+_FEW_DIVISIONS = 0.05  # of the instructions
+_WITH_TESTS = 1.5  # a division of 64 bits first tests whether 32 will do, and a signed one takes the signs off
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
 MEASURES: tuple[Measure, ...] = ("pipe_special_pct", "special_functions", "branches", "instructions")
@@ -55,21 +56,20 @@ def _exact_share(run: Run) -> float:
 
 def find(run: Run) -> Flaw | None:
     functions, instructions = _functions(run), count(run, "instructions")
+    figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
+    if run.code and _divides_integers(run):
+        dividing = run.code.spent["divisions"]
+        change = _change(run, _WITH_TESTS * dividing * instructions, tally.special_instructions(run))
+        return Flaw(ID, change, "likely", "integer-division", {"division_pct": 100 * dividing}, evidence)
     if not instructions or functions < _INCIDENTAL * instructions or not run.has("branches"):
         return None
-    figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
-    if _divides_integers(run):
-        special = tally.special_instructions(run)
-        wrapping = min(_DIVISION_INSTRUCTIONS * special / _PER_DIVISION, _MOST_DIVIDING * instructions)
-        change = _change(run, wrapping, special)
-        return Flaw(ID, change, "possible", "integer-division", figures, evidence)
     # Loops branch too, so a few branches count for less.
     exact = _exact_share(run)
     slow = functions * exact * min(1.0, exact / (2 * _SLOW_PATHS_SHOW))
     confidence: Confidence = "likely" if exact >= _SLOW_PATHS_SHOW else "possible"
     strength = fade_in(functions / instructions, _INCIDENTAL, 1.2 * _INCIDENTAL)
     change = _change(run, _wrapping(run, slow), _CHECKS * slow)
-    return Flaw(ID, change, confidence, "", figures, evidence, strength=strength)
+    return Flaw(ID, change, confidence, "", figures, evidence, strength=strength, conditional=run.code is None)
 
 
 def _wrapping(run: Run, slow: float) -> float:
@@ -80,8 +80,9 @@ def _wrapping(run: Run, slow: float) -> float:
 
 
 def _divides_integers(run: Run) -> bool:
-    """Only a binary report's opcodes tell a division by a variable from other uses of the special-function pipe."""
-    return 2 * _PER_DIVISION * count(run, "integer_divisions") > tally.special_instructions(run)
+    """Whether such divisions take a part of the instructions, and most of those for the special-function pipe."""
+    most = 2 * _PER_DIVISION * count(run, "integer_divisions") > tally.special_instructions(run)
+    return most and run.code is not None and run.code.spent.get("divisions", 0) >= _FEW_DIVISIONS
 
 
 def _change(run: Run, wrapping: float, special_removed: float) -> Change:
@@ -124,6 +125,7 @@ _OF_FLOATS = Form(
     symptoms=("The special-function pipe is {special_pct:%} utilised.", "It appears to use slow math functions."),
     advice="If a few bits of accuracy can go, use __fdividef, __expf, __logf, __sinf and rsqrtf, or build with "
     "--use_fast_math. Multiply by a reciprocal that is computed once, and write powf(x, 2) as x*x.",
+    condition="it divides by variables or calls exact math functions",
     locate=ByOpcode("special functions and their roundings", "executed", r"MUFU.*|F2I\.NTZ|FRND(\.TRUNC)?"),
 )
 FIX = Fix(
@@ -134,7 +136,11 @@ FIX = Fix(
         "": _OF_FLOATS,
         "integer-division": replace(
             _OF_FLOATS,
-            symptoms=("It divides integers by a variable, which takes some 20 instructions.",),
+            symptoms=(
+                "Dividing integers by a variable takes {division_pct:%} of the instructions.",
+                "It divides integers by a variable.",
+            ),
+            locate=by_instructions("instructions of divisions", lambda code, one: one.purpose == "divisions"),
             advice="Make the divisor of each / and % a compile-time constant, or a power of two that a shift or a mask "
             "applies. Take rows and columns from a two-dimensional grid, not from one index.",
         ),

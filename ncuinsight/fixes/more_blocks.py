@@ -3,11 +3,14 @@
 import math
 from dataclasses import replace
 
+from ncuinsight.code import read_code
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Cause, Fix, Form
+from ncuinsight.fixes.in_code import name_stretch
 from ncuinsight.fixes.phrases import at_warps
 from ncuinsight.fixes.tally import read_figures
 from ncuinsight.model.change import Change
+from ncuinsight.model.code import Loop
 from ncuinsight.model.findings import Confidence, Finding
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
@@ -23,6 +26,7 @@ ID = "more-blocks"
 FILLED = Threshold(0.88, "share of its waves' slots that a grid fills", "A fuller grid has too little to gain.")
 MEASURES = ("grid_size", "sm_count", WAVES, ACTIVE_PCT, "achieved_occupancy_pct")
 _SMOOTH_WAVES = 8  # after this many, the last one no longer shows
+_UNROLLED = 2  # trips of the source in one that is counted: a short loop is seldom left as it is
 _STRAGGLERS_LEFT = 0.25
 
 
@@ -31,9 +35,7 @@ def find(run: Run) -> Flaw | None:
     if waves is None:
         return _flaw(run, "small-grid", None, "likely") if leaves_sms_empty(run.launch) else None
     if waves < FILLED:
-        # A lone block is often one because its work is serial, which no counter shows.
-        sure: Confidence = "possible" if run.get("grid_size") == 1 else "likely"
-        return _flaw(run, "small-grid", Change(grid=1 / waves, rewrites=True), sure)
+        return _split(run, 1 / waves)
     if waves / _whole(waves) < FILLED and waves < _SMOOTH_WAVES / 2:
         return _flaw(run, "last-wave", Change(grid=_SMOOTH_WAVES / waves, rewrites=True), "likely")
     strength = fade_in(run.limits.straggler_share, STRAGGLING, 1.25 * STRAGGLING)
@@ -42,6 +44,16 @@ def find(run: Run) -> Flaw | None:
             _flaw(run, "uneven", Change(stragglers=_STRAGGLERS_LEFT, rewrites=True), "possible"), strength=strength
         )
     return None
+
+
+def _split(run: Run, wanted: float) -> Flaw:
+    """The grid can grow by as much as each thread's work can be divided."""
+    parts = run.code.parts if run.code else None
+    if parts is None:
+        return replace(_flaw(run, "small-grid", Change(grid=wanted, rewrites=True), "possible"), conditional=True)
+    if parts < 2:
+        return replace(_flaw(run, "serial", Change(grid=wanted, rewrites=True), "likely"), feasible=False)
+    return _flaw(run, "small-grid", Change(grid=min(wanted, _UNROLLED * parts), rewrites=True), "likely")
 
 
 def count_waves(run: Run) -> float | None:
@@ -83,9 +95,20 @@ def grid_target_text(flaw: Flaw) -> str:
 
 
 def _advise_on_grid(flaw: Flaw, launch: Launch) -> str:
+    launching = f"Launch {grid_target_text(flaw)}"
+    code = read_code(launch)
+    if code is None or flaw.conditional or not isinstance(code.hottest, Loop):
+        return (
+            f"{launching}: give each thread fewer elements, or split its loop over blocks and combine the partial "
+            "results with one atomicAdd per block."
+        )
+    loop = code.hottest.nest[-1]
+    if loop.carries == "nothing":
+        return f"{launching}, and share out the trips of {name_stretch(loop)} among them: none depends on another."
+    seeds = " Give each part a seed of its own." if loop.generates else ""
     return (
-        f"Launch {grid_target_text(flaw)}: give each thread fewer elements, or split its loop over blocks and "
-        "combine the partial results with one atomicAdd per block. A loop that carries more than a sum cannot be split."
+        f"{launching}, and split {name_stretch(loop)} over them: it carries only a sum or the like, so combine the "
+        f"partial results with one atomic update per block.{seeds}"
     )
 
 
@@ -175,6 +198,14 @@ FIX = Fix(
     "Divide the work so that every SM has blocks to run until the end.",
     forms={
         "": _SMALL_GRID,
+        "serial": replace(
+            _SMALL_GRID,
+            symptoms=(
+                "The grid has {blocks:block} for {sms} SMs, and each thread's loop is a recurrence, which cannot be "
+                "split.",
+                *_SMALL_GRID.symptoms,
+            ),
+        ),
         "last-wave": replace(
             _SMALL_GRID,
             action="evening out the last wave",

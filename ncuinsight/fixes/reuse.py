@@ -3,6 +3,7 @@
 from ncuinsight.fixes import barriers, effects, tally
 from ncuinsight.fixes.effects import NEW_SHAPE
 from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.in_code import add_up
 from ncuinsight.fixes.locations import GLOBAL_LOADS, ByOpcode
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
@@ -29,6 +30,11 @@ _TILE_REGISTERS = 160  # the most that a thread's outputs and operands can take 
 
 def _needed_bytes(run: Run) -> float | None:
     """What the loads would take if they were coalesced."""
+    if run.code:  # a tile cannot hold what a gather will ask for
+        computed = (
+            one for one in run.code.accesses if one.operation == "load" and one.pattern not in ("gather", "chase")
+        )
+        return SECTOR_BYTES * add_up(computed, "ideal_sectors")
     if not run.has("global_load_sectors"):
         return run.get("l2_to_l1_bytes")
     excess = max(0.0, count(run, "global_sectors") - count(run, "global_sectors_ideal"))
@@ -78,7 +84,8 @@ def find(run: Run) -> Flaw | None:
         (SHARED_READS if form == "shared" else GLOBAL_READS, READ_AGAIN), "l1_throughput_pct", "l2_throughput_pct"
     )
     figures, strength = {"reads": float(f"{reads:.2g}")}, fade_in(reads, READ_AGAIN, 1.1 * READ_AGAIN)
-    return Flaw(ID, _change(run, reads), "likely", form, figures, evidence, strength=strength)
+    conditional = form == "global" and run.code is None
+    return Flaw(ID, _change(run, reads), "likely", form, figures, evidence, strength=strength, conditional=conditional)
 
 
 def _room_for_outputs(run: Run) -> float:

@@ -1,20 +1,31 @@
 """Each thread has too few bytes in flight, so warps wait out one latency after another."""
 
+import math
 from dataclasses import replace
 
+from ncuinsight.code import read_code
 from ncuinsight.fixes import coalesce, effects, fewer_warps, reuse, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.in_code import (
+    add_up,
+    is_overhead,
+    name_stretch,
+    share_of_instructions,
+    share_of_load_waits,
+)
 from ncuinsight.fixes.locations import GLOBAL_LOADS
 from ncuinsight.fixes.tally import count, read_figures, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.products import version_of
 from ncuinsight.model.change import Change
+from ncuinsight.model.code import Access, Code, Loop
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
 from ncuinsight.perf.by_design import MANY_REGISTERS
-from ncuinsight.perf.measures import DRAM_BYTES, L2_BYTES, THREADS, WAVES
+from ncuinsight.perf.measures import DRAM_BYTES, L2_BYTES, LOADS_IN_FLIGHT, THREADS, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.resize import atomics_with_grid
 from ncuinsight.perf.roofs import NEARLY_FULL
@@ -31,19 +42,22 @@ _BY_LOADS = 0.3  # of the bytes that L2 delivers
 _SIDE_BY_SIDE = 0.4  # of a thread's own latency overlaps when it has several elements
 _WAITS = 0.5  # the share of the time on memory from which a sparse capture suggests this fix
 _LOAD_PHASE_PCT = 25  # of the time on memory, from which loading is what those turns wait for
+_MOST_AHEAD = 16
 _MORE = 1.7
 _NEEDS = ("global_load_requests", "global_load_sectors", "load_bytes_per_sector", "stall_long_scoreboard")
 
 
+def _list_loads(code: Code) -> list[Access]:
+    return [access for access in code.accesses if (access.space, access.operation) == ("global", "load")]
+
+
 def _width(run: Run) -> float | None:
-    """Threads that share a word look narrow, as do a halo's few. A binary report has each load's own width."""
-    width, loads = tally.bytes_per_access(run, "load"), count(run, "global_load_requests")
+    """In the counters, threads that share a word look narrow, as do a halo's few. The code has each load's width."""
+    width = tally.bytes_per_access(run, "load")
     if width is None:
         return None
-    if run.has("narrow_loads", "vector_loads"):
-        if 2 * run["narrow_loads"] > loads:
-            return max(1.0, width)
-        return max(width, _FLOAT + (_WIDEST - _FLOAT) * share(run["vector_loads"], loads))
+    if run.code and (loads := _list_loads(run.code)):
+        return sum(load.bytes * load.total("executed") for load in loads) / add_up(loads, "executed")
     if _loads_one_word(run) or at_least(run.get(reuse.GLOBAL_READS), reuse.READ_AGAIN):
         return max(width, _FLOAT)
     return width
@@ -61,8 +75,8 @@ WAIT_PCT = Derived(
 LOADS = Derived(
     "Global loads per thread", "", lambda run: ratio(run.get("global_load_requests"), tally.warps_launched(run))
 )
-FIGURES = {"bytes_per_load": WIDTH, "wait_pct": WAIT_PCT}
-MEASURES = (WIDTH, LOADS, WAIT_PCT, "async_copies")
+FIGURES = {"bytes_per_load": WIDTH, "wait_pct": WAIT_PCT, "in_flight": LOADS_IN_FLIGHT}
+MEASURES = (WIDTH, LOADS, LOADS_IN_FLIGHT, WAIT_PCT, "async_copies")
 
 
 def find(run: Run) -> Flaw | None:
@@ -73,12 +87,34 @@ def find(run: Run) -> Flaw | None:
         return _find_by_idle_units(run)
     if _has_enough_in_flight(run, width) or (run.limits.workload is None and run.nearly_full):
         return None
+    figures, evidence = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}, run.evidence(*MEASURES)
+    if run.code and (ahead := _count_ahead(run, run.code)):
+        change = Change(memory_latency=figures["in_flight"] / ahead, rewrites=True)
+        return Flaw(ID, change, "likely", "ahead", figures | {"ahead": ahead}, evidence)
     form = "narrow" if width < _NARROW else "few-in-flight"
-    if _NARROW <= width < _VECTOR and coalesce.find_walked_rows(run)[1] > 0.5:
+    if run.code and _NARROW <= width < _VECTOR and _share_walking(run.code) > 0.5:
         form = "rows"
-    figures = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}
+    # Without the code, loads that waste sectors may be a gather or a chase.
+    conditional = run.code is None and run.once(coalesce.find) is not None
     confidence: Confidence = "possible" if width >= _VECTOR or _loads_one_word(run) else "likely"
-    return Flaw(ID, _change(run, width), confidence, form, figures, run.evidence(*MEASURES))
+    return Flaw(ID, _change(run, width), confidence, form, figures, evidence, conditional=conditional)
+
+
+def _count_ahead(run: Run, code: Code) -> int | None:
+    """Count the loads that a recurrence should have in flight, where its threads are too few to hide their wait."""
+    loop = code.hottest
+    if not isinstance(loop, Loop) or loop.divisible or not loop.loads_in_flight or not below(run.get(WAVES), 1):
+        return None
+    known = [one for one in _list_loads(code) if one.loop is loop and one.pattern in ("contiguous", "broadcast")]
+    ahead = min(_MOST_AHEAD, round(loop.loads * loop.trips))
+    return ahead if share_of_load_waits(code, known) > _WAITS and ahead >= 2 * loop.loads_in_flight else None
+
+
+def _share_walking(code: Code) -> float:
+    """Give the share of the loads' sectors for which a thread walks a row or a structure of its own."""
+    loads = _list_loads(code)
+    walking = (one for one in loads if one.pattern == "strided" and one.run_bytes >= 2 * one.bytes)
+    return share(add_up(walking, "sectors"), add_up(loads, "sectors"))
 
 
 def _has_enough_in_flight(run: Run, width: float) -> bool:
@@ -131,8 +167,11 @@ def _change(run: Run, width: float) -> Change:
     times = max(constants.least_widening**room, wider)
     grid = _grid(run, wider)
     accesses = count(run, "global_load_requests", "global_store_requests") * (1 - 1 / wider)
-    by_threads = constants.thread_instructions * tally.warps_launched(run)
-    overhead = constants.access_instructions * accesses + by_threads * (1 - grid)
+    if run.code:
+        overhead = accesses + _share_per_thread(run.code) * count(run, "instructions") * (1 - 1 / wider)
+    else:
+        by_threads = constants.thread_instructions * tally.warps_launched(run)
+        overhead = constants.access_instructions * accesses + by_threads * (1 - grid)
     left = max(0.25, effects.left_after(overhead, count(run, "instructions")))
     work = effects.fewer_instructions(run, left)
     index_reads = tally.INDEX_READS * tally.warps_launched(run) * (1 - grid)
@@ -140,10 +179,12 @@ def _change(run: Run, width: float) -> Change:
     removed = accesses * max(0.0, 1 - width / _FLOAT)  # L1 takes a cycle for a line, however little of it is used
     if _can_pipeline(run):
         removed += tally.global_cycles(run)  # asynchronous copies pass the registers by
-    needed, walking = coalesce.find_walked_rows(run)
-    if walking:  # a vector takes its words from one lookup of one sector
-        removed = max(removed, tally.global_cycles(run) * (1 - wider**-walking))
-        read = max(needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") / wider**walking)
+    if run.code and (walking := _share_walking(run.code)):  # a vector takes its words from one lookup of one sector
+        removed = max(removed, walking * tally.global_cycles(run) * (1 - 1 / wider))
+        needed = SECTOR_BYTES * add_up(_list_loads(run.code), "ideal_sectors")
+        read = max(
+            needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") * (1 - walking + walking / wider)
+        )
         work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
     work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses)
     work |= atomics_with_grid(run.limits, grid)
@@ -151,6 +192,20 @@ def _change(run: Run, width: float) -> Change:
     return Change(
         grid=grid, work=work, compute_latency=overlapped, memory_latency=1 / times, footprint=1.0, rewrites=True
     )
+
+
+def _share_per_thread(code: Code) -> float:
+    """Give the share of the instructions that a thread runs once, however many elements it takes at a time.
+
+    Those are its indices and tests; and where a block reduces its elements to a few results, all of the reduction.
+    """
+    loads = _list_loads(code)
+    results = (one for one in code.accesses if one.space == "global" and one.operation != "load")
+    last_load = max((row.offset for load in loads for row in load.instructions), default=math.inf)
+    reduces = add_up(results, "threads") < add_up(loads, "threads") / _WIDEST and not any(load.loop for load in loads)
+    syncs = (one.instruction.offset for one in code.executed if reduces and one.purpose == "synchronisation")
+    start = next((offset for offset in syncs if offset > last_load), math.inf)
+    return share_of_instructions(code, lambda one: is_overhead(one) or one.instruction.offset >= start)
 
 
 def _can_pipeline(run: Run) -> bool:
@@ -197,17 +252,28 @@ def _was_unrolled(pair: Pair) -> bool:
     return same and waited and pair.warps_ratio <= 1 and pair.timing == "faster" and below(pair.change(_WAITED), 0.8)
 
 
+def _advise_on_ahead(flaw: Flaw, launch: Launch) -> str:
+    code, ahead = read_code(launch), flaw.count("ahead") or _MOST_AHEAD
+    return (
+        f"The steps of {name_stretch(code.hottest) if code else 'the loop'} must run in order, but its loads need not. "
+        f"Load the next {ahead} values into a local array first, and then step through them."
+    )
+
+
 _FEW_IN_FLIGHT = Form(
     action="keeping more loads in flight",
     flaw="the wait for loads",
     done="each thread now keeps more bytes in flight",
     undone="each thread now keeps fewer bytes in flight",
     symptoms=(
+        "Warps spend {wait_pct:%} of their time waiting for loads, with {in_flight:load} of {bytes_per_load:byte} in "
+        "flight at a time.",
         "Warps spend {wait_pct:%} of their time waiting for loads, with too few bytes in flight.",
         "Too few bytes are in flight to fill the memory system.",
     ),
     advice="Load 16 bytes per thread at a time through an aligned vector type such as float4 or int4, or give each "
     "thread four elements and issue all four loads before using any. Mark the pointers __restrict__.",
+    condition="each thread's addresses do not depend on what it has just loaded",
     locate=GLOBAL_LOADS,
 )
 FIX = Fix(
@@ -224,8 +290,10 @@ FIX = Fix(
             symptoms=("Each thread loads only {bytes_per_load:byte} at a time.", "The loads are narrow."),
             advice="Load and store 16 bytes per thread at a time through a uint4 pointer (aligned to 16 bytes), or at "
             "least 4 with uchar4 or half2, and shrink the grid to match.",
+            condition=_FEW_IN_FLIGHT.condition,
             locate=GLOBAL_LOADS,
         ),
+        "ahead": replace(_FEW_IN_FLIGHT, action="loading ahead of the recurrence", advice=_advise_on_ahead),
         "rows": replace(
             _FEW_IN_FLIGHT,
             advice="Read each thread's row or structure 16 bytes at a time, through an aligned vector type such as "

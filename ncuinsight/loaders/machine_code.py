@@ -1,20 +1,24 @@
 """Gives launches their instruction tables, from their binary report or from a source page beside them."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from ncuinsight.loaders.binary.report import BinaryReport
 from ncuinsight.loaders.formats.source_page import Section, SourcePage
 from ncuinsight.loaders.instructions import build_table
+from ncuinsight.model.catalogue import CATALOGUE
 from ncuinsight.model.instructions import InstructionTable
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.names.short import function_name
+from ncuinsight.model.opportunities import opcode_of
 from ncuinsight.model.profile import Launch, Notice
 
 _LEAST_SHARE = 0.01  # of a report's kernel time
 _LONGEST_READ = 10  # kernels, however small their share
+_BY_OPCODE = "sass__inst_executed_per_opcode"
 _SAME_WORK = 1.15
 # Each is counted in a pass of its own, and a kernel that spins on a lock does not run the same twice.
 _TOTALS = {"instructions": "executed", "global_sectors": "sectors", "shared_access_wavefronts": "wavefronts"}
@@ -71,7 +75,26 @@ def _count_same_letters(one: str, other: str) -> int:
 
 
 def _attach(launches: Sequence[Launch], tables: Mapping[int, InstructionTable | None]) -> tuple[Launch, ...]:
-    return tuple(replace(one, table=table) if (table := tables.get(id(one))) else one for one in launches)
+    counts = {table: _count_opcodes(table) for table in set(tables.values()) if table}
+    return tuple(
+        replace(one, table=table, metrics={**one.metrics, **counts[table]}) if (table := tables.get(id(one))) else one
+        for one in launches
+    )
+
+
+def _count_opcodes(table: InstructionTable) -> dict[str, float]:
+    """Give the metrics that are named as "sass__inst_executed_per_opcode:LD+ST": sums over the opcodes that match."""
+    executed = Counter[str]()
+    for row in table.instructions:
+        executed[opcode_of(row.sass)] += row.executed
+    sums = {}
+    for key, metric in CATALOGUE.items():
+        name, _, patterns = metric.ncu_names[0].partition(":")
+        if name.startswith(_BY_OPCODE):
+            spelt = {opcode: opcode.split(".")[0] if name == _BY_OPCODE else opcode for opcode in executed}
+            matching = (one for one in executed if any(fnmatchcase(spelt[one], part) for part in patterns.split("+")))
+            sums[key] = float(sum(executed[opcode] for opcode in matching))
+    return sums
 
 
 def _locate(launch: Launch) -> tuple[str, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ncuinsight.model.instructions import Instruction, SourceLine
 
@@ -22,8 +22,17 @@ class Executed:
     opcode: str  # with its modifiers: "LDG.E.128"
     source: SourceLine | None
     purpose: Purpose
+    from_data: bool  # it depends on something that was loaded
     caused: Mapping[str, int]  # stall samples, with each wait for memory or a barrier moved to what was waited for
     loop: Loop | None  # the innermost
+
+
+class Use(NamedTuple):
+    """The general registers that an instruction reads and writes, and the warps that ran it."""
+
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    executed: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,6 +48,7 @@ class Stretch:
     spent: Mapping[Purpose, float]  # shares of its instructions, which add up to 1
     live_registers: int | None  # at their peak
     busy_registers: int | None  # the same, without those that it only keeps for later
+    uses: tuple[Use, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,7 +62,14 @@ class Loop(Stretch):
     total_pct: float  # of all instructions, with its inner loops
     carries: Carries | None  # besides counters; None where we cannot tell
     through_memory: bool  # it carries that by a store and a load
+    generates: bool  # its only recurrences are integers that step by themselves, as a random-number generator does
+    uniform: bool  # when it ends depends on neither the data nor the thread
     synchronises: bool  # it holds a barrier
+
+    @property
+    def divisible(self) -> bool:
+        """Whether its trips could be shared among threads, each with a partial sum and a seed of its own."""
+        return self.carries in ("nothing", "sum") or self.generates
 
     @property
     def nest(self) -> tuple[Loop, ...]:
@@ -108,6 +125,33 @@ class Code:
     def hottest(self) -> Stretch:
         """The loop, or the code outside loops, where warps spend most of their time."""
         return max((*self.loops, self.outside), key=lambda part: (part.samples_pct, part.instructions_pct))
+
+    @property
+    def live_registers(self) -> int | None:
+        """At their peak."""
+        return max(part.live_registers or 0 for part in (*self.loops, self.outside)) or None
+
+    @property
+    def parts(self) -> float | None:
+        """The independent parts of a thread's work: the trips of its loops, from the outermost in to a recurrence.
+
+        None where the code does not tell, as when the compiler unrolled a loop whole.
+        """
+        if not isinstance(self.hottest, Loop):
+            return None
+        parts = 1.0
+        for loop in reversed(self.hottest.nest):
+            if not loop.divisible:
+                return parts if loop.carries or parts >= 2 else None
+            parts *= loop.trips
+        return parts
+
+    @property
+    def loads_in_flight(self) -> float:
+        """All loads over all waits for them."""
+        parts = [part for part in (*self.loops, self.outside) if part.loads_in_flight]
+        loads = [part.loads * part.instructions_pct / part.length for part in parts]
+        return sum(loads) / (sum(count / part.loads_in_flight for count, part in zip(loads, parts, strict=True)) or 1)
 
     def __repr__(self) -> str:
         return f"<Code {self.digest}>"

@@ -44,6 +44,7 @@ class Flaw:
     strength: float = 1.0  # from 0 at the detector's threshold to 1 well past it; the gain grows with it
     suspected: bool = False  # the flaw is only hinted at, so there may be no gain
     conditional: bool = False  # only the source shows whether the fix can be made
+    feasible: bool = True  # false where the code shows that it cannot be: the flaw is then a cause, and no opportunity
 
     @property
     def alone(self) -> Change | None:

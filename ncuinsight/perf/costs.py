@@ -2,7 +2,10 @@
 
 import math
 from dataclasses import replace
+from statistics import fmean
 
+from ncuinsight.code import read_code
+from ncuinsight.code.spills import count_spills
 from ncuinsight.gpu.occupancy import l1_bytes
 from ncuinsight.gpu.occupancy.launch import carve_out_in_use
 from ncuinsight.model.change import Change
@@ -18,6 +21,7 @@ _WORD = 4  # bytes in a register
 _REGISTER_UNIT = 8  # registers are allocated in these
 _INSTRUCTIONS_PER_REGISTER = 3  # a value is made, used and stored
 _FEW_BYTES = 16  # keeps the ratio of two small spills near 1
+_RESERVED = 2  # registers that a thread is given and cannot use
 _LEAST_L1 = 0.1  # of today's
 
 
@@ -40,11 +44,13 @@ def costed_change(
     doubt = caps.logged_doubt
     if not spills.logged:
         doubt += caps.guessed_doubt
-    trips = _trips(limits, warp, registers, luck)
     # A warp that runs too few instructions to fill its registers skips the branch that needs them.
     taken = min(1.0, warp.instructions / (_INSTRUCTIONS_PER_REGISTER * registers)) ** 2
-    scale = taken * caps.executed * trips * math.exp(-luck * doubt) / _WORD
-    stores, loads = scale * spills.store_bytes, scale * spills.load_bytes
+    if spills.store_bytes and (counts := _count_in_code(limits, cap)):
+        stores, loads = (count * warp.instructions * math.exp(-luck * caps.logged_doubt) for count in counts)
+    else:
+        scale = taken * caps.executed * _trips(limits, warp, registers, luck) * math.exp(-luck * doubt) / _WORD
+        stores, loads = scale * spills.store_bytes, scale * spills.load_bytes
     # The values that have no register are what keeps the compiler from overlapping instructions.
     homeless = min(registers - cap, spills.store_bytes / _WORD)
     depth = taken * math.log(1 + homeless / cap) * math.exp(-luck * doubt / 2)
@@ -63,6 +69,18 @@ def costed_change(
         work=add_work(work, added) | {"fetch": 1 + longer},
         compute_latency=math.exp(caps.lost_ilp * depth) + longer,
     )
+
+
+def _count_in_code(limits: Limits, cap: int) -> tuple[float, float] | None:
+    """Give the spill stores and loads for each instruction of today, from the registers that are live where it runs."""
+    code = read_code(limits.launch)
+    if code is None or code.live_registers is None:
+        return None
+    # Pairs, quads and banks leave gaps among the registers, of which the compiler closes about half when pressed.
+    usable = cap - round(_RESERVED + (limits.launch["registers_per_thread"] - code.live_registers) / 2)
+    stores, loads = zip(*(count_spills(code, max(1, usable + luck)) for luck in (-2, 0, 2)), strict=True)
+    instructions = sum(one.instruction.executed for one in code.executed)
+    return fmean(stores) / instructions, fmean(loads) / instructions
 
 
 def _trips(limits: Limits, warp: PerWarp, registers: int, luck: float) -> float:

@@ -4,6 +4,7 @@ It shrinks where each thread or warp has its own element. It stays where each bl
 data. One profile does not show which, so the odds here are judgements from how such kernels are written.
 """
 
+from ncuinsight.code import read_code
 from ncuinsight.gpu.architectures import WARP_SIZE
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.profile import Launch
@@ -30,7 +31,8 @@ def odds_that_grid_stays(limits: Limits, work: Workload, warp: PerWarp) -> float
         return 1.0
     if threads < WARP_SIZE or (grid and _covers_round_count(round(grid), round(threads))):
         return HARDLY
-    if not _loops(launch, work, warp):
+    code = read_code(launch)
+    if not _loops(launch, work, warp) or (code and code.parts and code.parts < 2):  # no more threads can share it
         return HARDLY
     if launch.block and launch.block[0] != threads:
         return SELDOM if work.shape.fits_at_once else HARDLY

@@ -166,7 +166,9 @@ class Pair(Remembering):
 
     @cached_property
     def same_code(self) -> bool:
-        """As far as a profile shows: the name, the registers and the static shared memory."""
+        """By the machine code; without it, by the name, the registers and the static shared memory."""
+        if self.before.code and self.after.code:
+            return self.before.code.digest == self.after.code.digest
         sizes = (self.change("registers_per_thread"), self.change("static_shared_bytes"))
         return self.before.launch.kernel == self.after.launch.kernel and all(size in (None, 1) for size in sizes)
 

@@ -9,6 +9,7 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
+from ncuinsight.code import read_code
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.calibration import Calibration
 from ncuinsight.model.profile import Launch
@@ -34,7 +35,8 @@ class RewrittenNetwork(Network):
         memory_share = work.memory_share
         if unloaded := unloaded_of(launch, calibration.timings):
             most = min(unloaded.waiting, unloaded.serial_loads)
-            in_flight = max(1.0, min(constants.loads_in_flight, unloaded.loads))
+            code = read_code(launch)
+            in_flight = (code and code.loads_in_flight) or max(1.0, min(constants.loads_in_flight, unloaded.loads))
             overlapped = min(most, unloaded.serial_loads / in_flight)
             present = _share_present(launch, work)
             self._most = present * (unloaded.own + most)

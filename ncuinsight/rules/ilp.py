@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+from ncuinsight.fixes.in_code import name_stretch
 from ncuinsight.fixes.phrases import at_warps, either, quote
 from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
-from ncuinsight.model.quantities import number, percent, quantity
+from ncuinsight.model.quantities import capitalised, counted, listing, number, percent, quantity
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.in_flight import bytes_in_flight
 from ncuinsight.perf.measures import (
+    CHAINS,
     COMPUTE_BUSY,
     DRAM_BUSY,
     L1_BUSY,
     L2_BUSY,
+    LOADS_IN_FLIGHT,
     SHARED_ACCESSES,
     SHARED_PER_BLOCK,
     THREADS,
@@ -120,11 +123,11 @@ def _already_hidden(subject: Run | Pair, run: Run, weight: float) -> Finding | N
         return None
     unit = ceilings[0].unit
     if unit == "dram":
-        measure, limit = IN_FLIGHT, LOADS_IN_FLIGHT_BYTES
+        measure, limit, counter = IN_FLIGHT, LOADS_IN_FLIGHT_BYTES, LOADS_IN_FLIGHT
         overlaps = at_least(run.get(measure), limit)
         how = "each warp keeps about {} of loads in flight"
     elif is_compute(unit):
-        measure, limit = DEPENDENCY_CYCLES, DEPENDENT_CYCLES
+        measure, limit, counter = DEPENDENCY_CYCLES, DEPENDENT_CYCLES, CHAINS
         overlaps = below(run.get(measure), limit)
         how = "a warp needs only {} for an instruction, where a dependent one takes 4"
     else:
@@ -132,7 +135,9 @@ def _already_hidden(subject: Run | Pair, run: Run, weight: float) -> Finding | N
     if not (overlaps if run.has(measure) else run.warps < FEW_WARPS):
         return None
     detail = "so few would not, one instruction at a time"
-    if overlaps:
+    if run.code and (run.get(counter) or 0) >= 2:
+        detail = f"{name_stretch(run.code.hottest)} has {_count_under_way(run, counter)}"
+    elif overlaps:
         detail = how.format(quantity(run[measure], measure.unit))
     load = ceilings[0].load
     return Finding(
@@ -140,10 +145,31 @@ def _already_hidden(subject: Run | Pair, run: Run, weight: float) -> Finding | N
         confidence(measured=overlaps, corroborated=run.has("stall_selected")),
         f"Independent work inside each thread already hides the latency: {at_warps(run)} reach "
         f"{percent(load.load_pct)} of the peak of {load.name}, and {detail}.",
-        subject.evidence((measure, limit), run.against_roof(load), WARPS),
+        subject.evidence((measure, limit), counter, run.against_roof(load), WARPS),
         experiment=_EXPERIMENT,
         gist="independent work inside each thread already hides the latency",
         weight=weight,
+    )
+
+
+def _count_under_way(run: Run, counter: Derived) -> str:
+    if counter is CHAINS:
+        return f"{counted(run[CHAINS], 'independent chain')} of arithmetic"
+    return f"{counted(round(run[counter]), 'load')} in flight"
+
+
+def _compare_hot_loops(pair: Pair) -> str:
+    """Say in a sentence what became of the chains and the loads in flight; nothing without both programs."""
+    moved = [one for one in (LOADS_IN_FLIGHT, CHAINS) if pair.has(one) and min(pair.before[one], pair.after[one]) > 0]
+    steps = [
+        f"from {number(round(pair.before[one]))} to {_count_under_way(pair.after, one)}"
+        for one in moved
+        if not within(pair.change(one), LESS_REUSE)
+    ]
+    return (
+        f" {capitalised(name_stretch(pair.after.code.hottest))} went {listing(steps)}."
+        if steps and pair.after.code
+        else ""
     )
 
 
@@ -191,6 +217,8 @@ def _lost_overlap(pair: Pair, step: Contrast) -> Finding | None:
         return None
     # Warps that only queue wait longer too, but they do not make the kernel slower.
     share = 0.95 if at_least(step.growth("duration_ns"), 1.05) else 0.5
+    if any(pair.has(one) and below(step.growth(one), 1 / LESS_REUSE) for one in (LOADS_IN_FLIGHT, CHAINS)):
+        return _finding(pair, step, _OVERLAP, RESULT_WAITS if pair.has(RESULT_WAITS) else None, share)
     if pair.has(RESULT_WAITS):
         waits_longer = at_least(step.growth(RESULT_WAITS), LESS_REUSE)
         if waits_longer:
@@ -218,11 +246,13 @@ def _finding(pair: Pair, step: Contrast, loss: _Loss, sign: Measure | None, shar
         thread = f"With {few} registers a thread {loss.summary} than with {many}"
     agrees = at_least(step.growth("instructions"), 1.1) and at_least(step.growth("duration_ns"), 1.05)
     traded = pair.expected > 1 and step.costly is pair.high
-    shown = dict.fromkeys((registers, sign or "duration_ns", "instructions", loss.measure, WARPS))
+    shown = dict.fromkeys(
+        (registers, sign or "duration_ns", "instructions", CHAINS, LOADS_IN_FLIGHT, loss.measure, WARPS)
+    )
     return Finding(
         ID,
         confidence(measured=sign in (LOADS, RESULT_WAITS, "instructions"), corroborated=agrees and traded),
-        f"{thread} ({quote(step, sign or 'duration_ns')}).",
+        f"{thread} ({quote(step, sign or 'duration_ns')}).{_compare_hot_loops(pair)}",
         pair.evidence(*shown),
         experiment=_EXPERIMENT,
         gist=either(step, f"each thread {loss.lost}", f"each thread {loss.won}"),

@@ -14,7 +14,7 @@ NAMES = sorted({step[side] for step in STEPS for side in ("before", "after")})
 
 
 def run_of(name, view="raw"):
-    folder = next(folder for folder in FOR_FITTING if f"{name}.{view}.csv" in exports(folder))
+    folder = next(folder for folder in FOR_FITTING if f"{name}.raw.csv" in exports(folder))
     return Run(load_launch(folder, name, view))
 
 

@@ -36,7 +36,6 @@ def sample(name):
         pytest.param("feature_covariance.more-blocks", "tensor-cores", id="a tile read for every multiply-add"),
         pytest.param("brick_forces.none", "divergence", id="few idle threads, which all get work"),
         pytest.param("nearest_neighbours.none", "barriers", id="small tiles"),
-        pytest.param("tone_detect.none", "wider-loads", id="threads that walk rows"),
         pytest.param("record_hashes.none", "fewer-warps", id="more walked rows than L1 has lines"),
         pytest.param("tree_likelihood.none", "reuse", id="a first tile, though the registers are full"),
         pytest.param("read_pileup.atomics", "coalesce", id="one load in flight behind a full L2"),

@@ -117,11 +117,9 @@ def test_doubles_that_are_stored_as_doubles_may_be_meant():
     assert by_fix(run_of("payoff.none"))["precision"].confidence == "likely"
 
 
-def test_a_reports_opcodes_overrule_the_width_that_the_sectors_suggest():
-    run = run_of("brighten.none")
-    loads = run["global_load_requests"]
-    assert by_fix(altered(run, narrow_loads=loads, vector_loads=0.0))["wider-loads"].flaw.form == "narrow"
-    assert by_fix(altered(run, narrow_loads=0.0, vector_loads=0.0))["wider-loads"].flaw.form == "few-in-flight"
+def test_the_code_overrules_the_width_that_the_sectors_suggest():
+    forms = [by_fix(run_of("gemv.coalesce", view))["wider-loads"].flaw.form for view in ("raw", "code")]
+    assert forms == ["narrow", "few-in-flight"]
 
 
 def test_a_reports_opcodes_show_math_that_is_fast_already():

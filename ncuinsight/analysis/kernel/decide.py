@@ -90,7 +90,9 @@ def _choose_lead(
 
 
 def _choose_paying(run: Run, paying: list[Opportunity]) -> Opportunity:
-    """Take the largest gain, unless a safer or a smaller edit has most of it."""
+    """Take the largest gain that surely applies, unless a safer or a smaller edit has most of it."""
+    if any(one.estimate and one.estimate.low >= PAYS and not one.flaw.conditional for one in paying):
+        paying = [one for one in paying if not one.flaw.conditional]
     most = paying[0].speedup
     if most >= CLEAR_GAIN:  # among small gains, the ranges differ by the kind of fix alone
         paying = sorted(paying, key=lambda one: not (one.worth_trying and PAYS * one.speedup > most))

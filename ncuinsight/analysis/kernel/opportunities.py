@@ -21,7 +21,7 @@ def list_opportunities(run: Run) -> tuple[Opportunity, ...]:
 
     A debug build comes before all else. Where two flaws have one remedy, the first stands for both.
     """
-    ranked = sorted((found for fix in FIXES if (found := opportunity_of(run, fix))), key=_rank)
+    ranked = sorted((found for fix in FIXES if (found := opportunity_of(run, fix)) and found.flaw.feasible), key=_rank)
     if debug := opportunity_of(run, debug_build.FIX):
         lasting = (one for one in ranked if one.fix in debug_build.LASTING_FIXES)
         ranked = [debug, *(replace(one, confidence="possible", hidden_by=(debug.fix,)) for one in lasting)]

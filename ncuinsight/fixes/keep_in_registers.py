@@ -1,0 +1,158 @@
+"""A thread stores what it will overwrite or load again, or loads a second time what it could have kept."""
+
+from dataclasses import replace
+
+from ncuinsight.fixes import effects, tally
+from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.in_code import add_up, by_accesses, share_of_load_waits
+from ncuinsight.fixes.tally import LINE_BYTES, count, share
+from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
+from ncuinsight.model.change import Change
+from ncuinsight.model.code import Access, Code
+from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.pair import Pair
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
+
+ID = "keep-in-registers"
+OVERWRITTEN = Threshold(2, "bytes stored for each that stays", "What is stored once is in L2 or has gone to DRAM.")
+_MOST_KEPT_BYTES = 256  # a thread: 64 registers
+_INCIDENTAL = 0.05  # of the accesses
+_FREED_LOADS = 2  # times the loads in flight, once no store that could alias them stands between
+
+
+def _count_overwrites(run: Run) -> float | None:
+    if not run.has("global_store_sectors", "store_bytes_per_sector", "dram_write_bytes", "l2_size_bytes"):
+        return None
+    stored = run["global_store_sectors"] * min(SECTOR_BYTES, run["store_bytes_per_sector"])
+    return ratio(stored, count(run, "dram_write_bytes", "l2_size_bytes"))
+
+
+OVERWRITES = Derived("Bytes stored, against those that L2 and DRAM took", "x", _count_overwrites)
+MEASURES = ("global_store_requests", "global_load_requests", "registers_per_thread")
+
+
+def list_round_trips(code: Code) -> list[Access]:
+    """List the accesses that registers could replace. Across a barrier, other threads may need what is stored."""
+    repeated = (one for one in code.accesses if one.repeats and one.operation != "atomic")
+    return [one for one in repeated if _count_row_bytes(one) <= _MOST_KEPT_BYTES and _can_stay(one, code)]
+
+
+def _can_stay(access: Access, code: Code) -> bool:
+    loop = access.loop
+    if not loop or access.step != 0:
+        return (access.space, access.operation) == ("global", "load")
+    # Registers cannot be indexed, so no other access of the loop may wander through the same array.
+    alike = (one for one in code.accesses if (one.loop, one.space, one.arrays) == (loop, access.space, access.arrays))
+    alone = access.space != "local" and all(one.step == 0 for one in alike)
+    return alone and access.repeats == "stored" and loop.trips >= 2 and not loop.synchronises
+
+
+def _count_row_bytes(access: Access) -> float:
+    if access.loop and access.step == 0:
+        return access.run_bytes
+    return access.bytes * len(access.instructions) * (access.loop.trips if access.loop else 1)
+
+
+def find(run: Run) -> Flaw | None:
+    if run.code is None:
+        return _find_by_traffic(run)
+    trips = list_round_trips(run.code)
+    if not trips or add_up(trips, "executed") < _INCIDENTAL * add_up(run.code.accesses, "executed"):
+        return None
+    in_place = [one for one in trips if one.step == 0 and one.loop]
+    in_global = {
+        kind: [one for one in trips if (one.space, one.operation) == ("global", kind)] for kind in ("load", "store")
+    }
+    change = _change(
+        run,
+        add_up(trips, "executed"),
+        loaded=share(add_up(in_global["load"], "sectors"), count(run, "global_load_sectors")),
+        stored=share(add_up(in_global["store"], "sectors"), count(run, "global_store_sectors")),
+        wavefronts=add_up(trips, "wavefronts"),
+        waits=share_of_load_waits(run.code, trips),
+    )
+    if not in_place:
+        registers = count(run, "registers_per_thread")
+        growth = 1 + (ratio(max(map(_count_row_bytes, trips)) / 4, registers) or 0)
+        change = replace(change, blocks_per_sm=effects.blocks_with_more_registers(run, growth))
+    return Flaw(ID, change, "likely", "" if in_place else "row", {}, run.evidence(*MEASURES))
+
+
+def _find_by_traffic(run: Run) -> Flaw | None:
+    """More is stored than L2 and DRAM can have taken, so most of it is overwritten. As many loads are taken to go."""
+    overwrites = run.get(OVERWRITES)
+    strength = fade_in(overwrites, OVERWRITTEN, 1.25 * OVERWRITTEN)
+    if not overwrites or not strength:
+        return None
+    stores = count(run, "global_store_requests")
+    hits = share(count(run, "global_load_hit_sectors"), count(run, "global_load_sectors"))
+    loaded = hits * share(stores, count(run, "global_load_requests"))
+    accesses = stores + loaded * count(run, "global_load_requests")
+    change = _change(run, accesses, loaded=loaded, stored=1 - 1 / WARP_SIZE, wavefronts=0, waits=loaded)
+    evidence = run.evidence((OVERWRITES, OVERWRITTEN), *MEASURES)
+    return Flaw(ID, change, "possible", "", {}, evidence, strength=strength, conditional=True)
+
+
+def _change(run: Run, accesses: float, *, loaded: float, stored: float, wavefronts: float, waits: float) -> Change:
+    """`loaded`, `stored` and `waits` are the shares that go, of the global sectors and of the waits for loads."""
+    read, written = count(run, "l2_to_l1_bytes"), count(run, "l1_to_l2_bytes")
+    # What a thread comes back to is in L1, unless more is fetched than the other loads ask for.
+    fetched = min(read, SECTOR_BYTES * (1 - loaded) * count(run, "global_load_sectors") or read)
+    sectors = loaded * count(run, "global_load_sectors") + stored * count(run, "global_store_sectors")
+    cycles = tally.global_cycles(run) * share(sectors, count(run, "global_load_sectors", "global_store_sectors"))
+    cycles += wavefronts + (read - fetched + stored * written) / LINE_BYTES
+    left = effects.left_after(accesses, count(run, "instructions"))
+    work = effects.fewer_instructions(run, left)
+    shared = effects.left_after(wavefronts, tally.shared_cycles(run))
+    work |= effects.fewer_l1_cycles(run, cycles, accesses_removed=accesses, shared=shared)
+    work |= effects.less_traffic(run, fetched, (1 - stored) * written)
+    memory = max(effects.LEAST, 1 - waits) / (1 + (_FREED_LOADS - 1) * stored)
+    return Change(work=work, compute_latency=left, memory_latency=memory, rewrites=True)
+
+
+def was_made(pair: Pair) -> bool:
+    if pair.before.once(find) is None:
+        return False
+    if not (pair.before.code and pair.after.code):
+        return below(pair.change("global_store_sectors"), 0.2)
+    before, after = (add_up(list_round_trips(code), "threads") for code in (pair.before.code, pair.after.code))
+    fewer_bytes = any(below(pair.change(key), 0.8) for key in ("global_sectors_ideal", "shared_ideal_wavefronts"))
+    return after < before / 8 and fewer_bytes and not at_least(pair.change("shared_loads"), 1.5)
+
+
+_IN_PLACE = Form(
+    action="keeping in registers what the loop stores",
+    flaw="the stores that the loop repeats",
+    done="it now keeps in registers what it stored and loaded again",
+    undone="it now stores and loads again what it kept in registers",
+    symptoms=("A loop stores to the same addresses in every trip.",),
+    advice="Keep the running value in a local variable, or in a small array with constant indices, and store it once "
+    "after the loop. The compiler must store it in every trip while another pointer could alias it.",
+    condition="each thread keeps a running result or a short list in global memory",
+    locate=by_accesses("repeated accesses", "executed", list_round_trips),
+)
+FIX = Fix(
+    ID,
+    "Values kept in registers",
+    "Keep in registers what a loop stores and loads again, or a row that is read twice.",
+    forms={
+        "": _IN_PLACE,
+        "row": replace(
+            _IN_PLACE,
+            action="keeping in registers what is loaded again",
+            flaw="the second pass over the data",
+            done="it now keeps in registers what it loaded twice",
+            undone="it now loads twice what it kept in registers",
+            symptoms=("Each thread loads values that it has stored or loaded before.",),
+            advice="Hold each thread's part of the row in a small array with constant indices, and make the later "
+            "passes over that.",
+        ),
+    },
+    find=find,
+    was_made=was_made,
+    measures=MEASURES,
+    thresholds=(OVERWRITTEN,),
+    brings=(*NEW_RESOURCES, "reuse", "wider-loads", "coalesce", "divergence", "unroll", "ilp", "bank-conflicts"),
+)

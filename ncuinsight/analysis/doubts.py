@@ -1,19 +1,19 @@
 """Signs that a change in the total comes from the captures, and not from the code."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
+from operator import attrgetter
 
 from ncuinsight.analysis.ledger import Account, Ledger
 from ncuinsight.analysis.pairing import pair_up
 from ncuinsight.analysis.pairing.matching import bucket, is_one_configuration
 from ncuinsight.analysis.ranks import may_be_ranks
 from ncuinsight.analysis.repeats import Group
-from ncuinsight.analysis.reruns import Runs, pool_reruns
+from ncuinsight.analysis.reruns import Runs
 from ncuinsight.analysis.selection import Selection
-from ncuinsight.model.profile import Launch
 from ncuinsight.model.totals import CaptureDoubt
-from ncuinsight.perf.conditions import has_other_clock, other_caches, other_device
+from ncuinsight.perf.conditions import GPU_DESCRIPTIONS, has_other_clock, other_caches, other_device
 from ncuinsight.perf.pair import Pair
 
 _FEWEST_FOR_A_TREND = 4  # among fewer kernels, "most of them changed" is no sign of another capture
@@ -21,17 +21,10 @@ _NEARLY_ALL = 0.8  # of the kernel time
 _DAMAGE = frozenset(
     {"unreadable", "truncated", "damaged-row", "program-failed", "profiler-error", "missing-rank", "mixed-ranks"}
 )
-_SETTINGS: tuple[Callable[[Launch], Hashable], ...] = (
-    lambda launch: launch.device and launch.device.removeprefix("NVIDIA "),
-    lambda launch: launch.compute_capability,
-    lambda launch: launch.get("sm_count"),
-    lambda launch: launch.capture.cache_control,
-)
 
 
 def doubt_between(before: Selection, after: Selection) -> CaptureDoubt | None:
-    """Find the doubt without judging any kernel."""
-    before, after = pool_reruns(before), pool_reruns(after)
+    """Find the doubt between two sides whose reruns are pooled, without judging any kernel."""
     ledger = Ledger(before.groups, after.groups, pair_up(before.groups, after.groups))
     return find_doubt(ledger, before, after)
 
@@ -69,9 +62,13 @@ def _list_partial(groups: Sequence[Group], runs: Runs) -> set[str]:
     return {group.name for group in groups if not runs.partial.keys().isdisjoint(group.sources)}
 
 
+def _list_ranks(groups: Sequence[Group]) -> set[str | None]:
+    return {launch.rank for group in groups for launch in group.launches}
+
+
 def _lacks_ranks(side: Sequence[Group], other: Sequence[Group]) -> bool:
     """Names of ranks may be a run's own, as its process numbers are; then only their number counts."""
-    ranks, others = ({launch.rank for group in groups for launch in group.launches} for groups in (side, other))
+    ranks, others = _list_ranks(side), _list_ranks(other)
     if len(ranks) != len(others):
         return len(ranks) < len(others)
     if ranks != others and all(rank and rank.startswith("rank ") for rank in ranks | others):
@@ -83,7 +80,7 @@ def _lacks_ranks(side: Sequence[Group], other: Sequence[Group]) -> bool:
 
 def _ran_under_other_conditions(ledger: Ledger) -> bool:
     """Whether the captures state other GPUs or caches, or most of the time is in pairs that show other conditions."""
-    for setting in _SETTINGS:
+    for setting in (*GPU_DESCRIPTIONS, attrgetter("capture.cache_control")):
         olds, news = (
             {setting(launch) for group in side for launch in group.launches} - {None}
             for side in (ledger.before, ledger.after)
@@ -110,6 +107,8 @@ def _find_short_after(ledger: Ledger) -> CaptureDoubt | None:
     if not ledger.lost:
         return None
     gone = [group for account in ledger.lost for group in account.before if group not in ledger.entries]
+    ranks = _list_ranks(ledger.after)
+    gone += [one.before[0] for one in ledger.lost if ranks & _list_ranks(one.before) - _list_ranks(one.after) - {None}]
     lacking = tuple(dict.fromkeys(group.name for group in gone))
     paired = [account for account in ledger.accounts if account.entries]
     if _are_most(sum(account in ledger.lost for account in paired), len(paired)):

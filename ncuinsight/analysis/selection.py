@@ -1,7 +1,7 @@
 """Which launches of an input are analysed, and what the user must hear about the rest."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ncuinsight.analysis.repeats import Group, group_repeats
@@ -11,6 +11,7 @@ from ncuinsight.model.names.short import function_name
 from ncuinsight.model.names.spelling import without_parameters
 from ncuinsight.model.profile import Launch, Notice, Profile
 from ncuinsight.model.quantities import counted, listing
+from ncuinsight.perf.conditions import GPU_DESCRIPTIONS
 
 _MOST_GPUS_NAMED = 6
 
@@ -44,14 +45,8 @@ def select(profile: Profile, kernel: str | None) -> Selection:
 
 
 def _warn_of_several_gpus(groups: Sequence[Group]) -> Iterator[Notice]:
-    """Each export describes its GPU in its own way, so only the same kind of figure is set against another."""
     launches = [group.launches[0] for group in groups]
-    descriptions: tuple[Callable[[Launch], str | None], ...] = (
-        lambda launch: launch.device and launch.device.removeprefix("NVIDIA "),
-        lambda launch: launch.compute_capability and "CC {}.{}".format(*launch.compute_capability),
-        lambda launch: f"{launch['sm_count']:g} SMs" if launch.has("sm_count") else None,
-    )
-    for describe in descriptions:
+    for describe in GPU_DESCRIPTIONS:
         gpus = {gpu: launch.source for launch in reversed(launches) if (gpu := describe(launch))}
         if len(gpus) > 1:
             named = listing(f"{gpu} in {source}" for gpu, source in sorted(gpus.items())[:_MOST_GPUS_NAMED])

@@ -114,6 +114,9 @@ def _measure_pair(ledger: Ledger, pair: Entry, alike: Account, ignored_ns: float
     if old.launches == new.launches > 1:  # a few launches may be slower, and the median not
         totals = line_up(ledger.before_runs.list_totals(alike.before), ledger.after_runs.list_totals(alike.after))
         readings["launches"] = (max([pct, *(percent_longer(*run) for run in totals if run[0])]),)
+    if len(pair.matches) > 1:  # one disturbed launch before may outweigh all the others
+        typical = ledger.before_runs.list_launch_times(pair.before), ledger.after_runs.list_launch_times(pair.after)
+        readings["median"] = (max(pct, percent_longer(*map(statistics.median, typical))),)
     if pair.matches[0] in ledger.other_work and not is_one_configuration(pair.matches[0]):
         readings["work"] = (0,)
     noise_pct = 100 * ledger.launch_noise_ns(pair) / before.each_ns

@@ -57,6 +57,10 @@ _READINGS = {
         "some launches of {what} are slower: {high} in all, and {change} for the median one",
         "Capture again; if the slow launches are cold starts, pass over them with --launch-skip.",
     ),
+    "median": (
+        "the median launch of {what} changed by {high}, though the mean one by {change}",
+        "Capture again; if the long launches are cold starts, pass over them with --launch-skip.",
+    ),
     "removed": (
         "{what} changed by {high} without the saving from launches that went or do less work",
         f"If that work went on purpose, say so with {_DECLARE}.",

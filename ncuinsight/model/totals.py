@@ -11,9 +11,9 @@ Movement = Literal["slower", "faster", "more-launches", "fewer-launches", "added
 DoubtKind = Literal[
     "other-conditions", "other-input", "incomplete", "missing-rank", "other-span", "ends-early", "all-alike"
 ]
-# Other ways to read one change: run by run, in cycles, by the mean launch, without what launches that went have saved,
-# each new kernel against those that went, and as a larger input.
-Reading = Literal["runs", "clock", "launches", "removed", "replaced", "work"]
+# Other ways to read one change: run by run, in cycles, by the mean or the median launch, without what launches that
+# went have saved, each new kernel against those that went, and as a larger input.
+Reading = Literal["runs", "clock", "launches", "median", "removed", "replaced", "work"]
 RegroupingKind = Literal["fused", "split", "replaced"]
 
 BY_CHANCE_PCT = 5  # among many kernels, a few pass their noise by chance, but not this

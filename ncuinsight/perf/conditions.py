@@ -1,8 +1,10 @@
 """Whether two runs had the same GPU, clocks and caches."""
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
+from ncuinsight.model.profile import Launch
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import DRAM_BYTES, SHORT_NS
 from ncuinsight.perf.pair import Pair
@@ -21,6 +23,13 @@ WARM = Threshold(
 )
 
 DeviceChange = Literal["product", "compute-capability", "sm-count", "dram-clock"]
+
+# Each export describes its GPU in its own way, so only the same kind of description is set against another.
+GPU_DESCRIPTIONS: tuple[Callable[[Launch], str | None], ...] = (
+    lambda launch: launch.device and launch.device.removeprefix("NVIDIA "),
+    lambda launch: launch.compute_capability and "CC {}.{}".format(*launch.compute_capability),
+    lambda launch: f"{launch['sm_count']:g} SMs" if launch.has("sm_count") else None,
+)
 
 
 def other_device(pair: Pair) -> DeviceChange | None:

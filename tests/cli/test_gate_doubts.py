@@ -146,6 +146,8 @@ CASES = {
     "renamed, moved and slower": ([*STEP, LOAD], [LOAD, CLAMP, STORE, ("sweep", 77, 130), LOAD], (), [2, 1]),
     "the loop at the end stopped": ([LOAD, *[SOLVE] * 10], [LOAD, *[SOLVE] * 4], (), [0, 2]),
     "a few launches are slower": ([SOLVE] * 10, [*[SOLVE] * 6, *[("solve", 500, 140)] * 4], (), [2, 1]),
+    "a disturbed launch before": ([*[SOLVE] * 9, ("solve", 500, 900)], [("solve", 500, 130)] * 10, (), [2, 0]),
+    "one rank stops early": ({"rank0": STEP, "rank1": STEP}, {"rank0": STEP, "rank1": STEP[:3]}, (), [2, 2]),
     "launches moved to a slower shape": ([SOLVE] * 4, [SOLVE, SOLVE, *[("solve", 400, 300, 256, 64)] * 2], (), [2, 1]),
     "most durations read zero": ([SOLVE, *[("solve", 500, 0)] * 2], [SOLVE] * 3, (), [2, 2]),
     "twice the steps": (STEP[:2], STEP[:2] * 2, (), [0, 2]),

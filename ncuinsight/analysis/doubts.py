@@ -1,9 +1,8 @@
 """Signs that a change in the total comes from the captures, and not from the code."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import takewhile
-from operator import attrgetter
 
 from ncuinsight.analysis.ledger import Account, Ledger
 from ncuinsight.analysis.pairing import pair_up
@@ -12,6 +11,7 @@ from ncuinsight.analysis.ranks import may_be_ranks
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import Runs
 from ncuinsight.analysis.selection import Selection
+from ncuinsight.model.profile import Launch
 from ncuinsight.model.totals import CaptureDoubt
 from ncuinsight.perf.conditions import GPU_DESCRIPTIONS, has_other_clock, other_caches, other_device
 from ncuinsight.perf.pair import Pair
@@ -21,6 +21,7 @@ _NEARLY_ALL = 0.8  # of the kernel time
 _DAMAGE = frozenset(
     {"unreadable", "truncated", "damaged-row", "program-failed", "profiler-error", "missing-rank", "mixed-ranks"}
 )
+_SETTINGS: tuple[Callable[[Launch], Hashable], ...] = (*GPU_DESCRIPTIONS, lambda launch: launch.capture.cache_control)
 
 
 def doubt_between(before: Selection, after: Selection) -> CaptureDoubt | None:
@@ -80,7 +81,7 @@ def _lacks_ranks(side: Sequence[Group], other: Sequence[Group]) -> bool:
 
 def _ran_under_other_conditions(ledger: Ledger) -> bool:
     """Whether the captures state other GPUs or caches, or most of the time is in pairs that show other conditions."""
-    for setting in (*GPU_DESCRIPTIONS, attrgetter("capture.cache_control")):
+    for setting in _SETTINGS:
         olds, news = (
             {setting(launch) for group in side for launch in group.launches} - {None}
             for side in (ledger.before, ledger.after)

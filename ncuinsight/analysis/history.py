@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ncuinsight.analysis.history_gpus import changes_conditions, find_longest, keep_whole
-from ncuinsight.analysis.history_lineup import Lineup, line_up
+from ncuinsight.analysis.history_lineup import Lineup, arrange_runs
 from ncuinsight.analysis.history_runs import RunFiles
 from ncuinsight.analysis.history_steps import list_events, list_slowdowns
 from ncuinsight.analysis.ledger import jitter_ns
@@ -41,7 +41,7 @@ def trace_history(
     runs: Sequence[RunFiles], kernel: str | None, ignored_ns: float, *, listed: bool, keep_order: bool
 ) -> History:
     """A change in time of under `ignored_ns` counts as none. `listed` runs came as a list, and not from a folder."""
-    lineup = line_up(runs, kernel, listed=listed, keep_order=keep_order)
+    lineup = arrange_runs(runs, kernel, listed=listed, keep_order=keep_order)
     series = _trace_series(lineup, ignored_ns)
     warnings = [*list_warnings(series), *lineup.warnings]
     return History(series, history_answer(series), tuple(dict.fromkeys(warnings)))
@@ -55,7 +55,9 @@ def _trace_series(runs: Lineup, ignored_ns: float) -> Series:
     totals = [sum(track.times[run] or 0 for track in tracks) for run in range(len(selections))]
     least_ns = max(ignored_ns, jitter_ns(1))
     tolerance = Tolerance(_TOTAL_STEP, _TOTAL_STEP / 2, least_ns, _find_noise(totals, whole, _TOTAL_STEP) or 0)
-    names = name_gpus([find_longest(selections[places[0]]).launch for places in whole])
+    firsts = [places[0] for places in whole]
+    branches = [runs.branches[run] for run in firsts]
+    names = name_gpus([find_longest(selections[run]).launch for run in firsts], branches)
     gpus = [
         Gpu(name, tuple(places), find_trend(totals, places, tolerance))
         for name, places in zip(names, whole, strict=True)
@@ -76,11 +78,12 @@ def _trace_series(runs: Lineup, ignored_ns: float) -> Series:
         order=runs.order,
         incomplete=tuple(sorted(incomplete)),
         unread_latest=runs.unread_latest,
+        branches=tuple(filter(None, branches)),
         gpus=tuple(gpus),
         total=total,
         kernels=tuple(kernels),
         events=events,
-        slowdowns=tuple(list_slowdowns(events, total, kernels, ranks)),
+        slowdowns=tuple(list_slowdowns(events, total, kernels, len(ranks))),
         suspects=tuple(place for place, kernel in enumerate(kernels) if _is_slower_in(kernel, latest, least_ns)),
         other_conditions=any(changes_conditions(selections, places) for places in whole),
     )

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ncuinsight.analysis.history_gpus import sort_by_gpu
-from ncuinsight.analysis.history_order import Clues, find_dates, put_in_order
-from ncuinsight.analysis.history_runs import RunFiles, count_shared_folders, name_runs
+from ncuinsight.analysis.history_order import Clues, find_branches, find_dates, put_in_order
+from ncuinsight.analysis.history_runs import ENDINGS, RunFiles, count_shared_folders, name_runs
+from ncuinsight.analysis.pairing.matching import bucket
 from ncuinsight.analysis.reruns import pool_reruns
 from ncuinsight.analysis.selection import Selection, select
 from ncuinsight.errors import InputError, UnrelatedInput
@@ -19,18 +20,19 @@ _MOST_STRAYS_NAMED = 10
 
 @dataclass(frozen=True)
 class Lineup:
-    """The usable runs, the oldest first. `by_gpu` holds their places."""
+    """The usable runs, the oldest first. `by_gpu` holds their places, for each GPU and branch."""
 
     names: tuple[str, ...]
     selections: Sequence[Selection]
     dates: tuple[datetime | None, ...]
+    branches: Sequence[str]
     by_gpu: Sequence[Sequence[int]]
     order: Order
     unread_latest: str | None
     warnings: Sequence[Notice]
 
 
-def line_up(runs: Sequence[RunFiles], kernel: str | None, *, listed: bool, keep_order: bool) -> Lineup:
+def arrange_runs(runs: Sequence[RunFiles], kernel: str | None, *, listed: bool, keep_order: bool) -> Lineup:
     """Raises InputError if fewer than two runs are usable."""
     usable, errors = dict[int, Selection](), dict[int, InputError]()
     names = name_runs(runs, listed=listed)
@@ -50,7 +52,13 @@ def line_up(runs: Sequence[RunFiles], kernel: str | None, *, listed: bool, keep_
     gpus = [[places[at] for at in found] for found in sort_by_gpu(list(usable.values()))]
     order = Order("given")
     keep_order |= len({run.path for run in runs}) < len(runs)  # no shell or folder gives a file twice
+    branches = dict.fromkeys(usable, "")
     if not keep_order:
+        stems = [ENDINGS.sub("", names[run]) for run in usable]
+        named = dict(zip(usable, find_branches(stems), strict=True))
+        apart = [found for gpu in gpus for found in bucket(gpu, named.__getitem__).values()]
+        if len(apart) > len(gpus):
+            gpus, branches = apart, named
         places, order = _order_by_gpu(clues, gpus, listed=listed)
     patterns = {_blank_numbers(runs[run]) for run in usable}
     lost = [
@@ -63,6 +71,7 @@ def line_up(runs: Sequence[RunFiles], kernel: str | None, *, listed: bool, keep_
         names=tuple(names[run] for run in places),
         selections=[usable[run] for run in places],
         dates=tuple(find_dates([clues[run] for run in places])),
+        branches=[branches[run] for run in places],
         by_gpu=sorted(sorted(at[run] for run in gpu) for gpu in gpus),
         order=order,
         unread_latest=names[latest] if latest in errors else None,

@@ -5,6 +5,7 @@ a commit's hash. dateutil reads one date at a time and natsort would order the h
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from itertools import pairwise
 from typing import Any
 
 from ncuinsight.model.history import Order, OrderBasis, OrderDoubt, count_shared
-from ncuinsight.model.run_labels import names_a_run, order_runs
+from ncuinsight.model.run_labels import names_a_run, order_runs, side_of
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH_NAME = rf"(?<![a-z])(?:{'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|tember|ober|ember)?(?![a-z])"
@@ -40,7 +41,7 @@ _HASH = re.compile(r"(?<![a-z\d])g?(?!\d*(?:feb|dec)\d*(?![a-z\d]))(?=\d*[a-f])(
 _COUNTER = re.compile(
     r"(?:^|[/#]|(?<![a-z])(?:n|r|v|b|ci|run|night(?:ly)?|build|day|week|job|pipeline|rev|commit|version|release))\W?_?$"
 )
-_PRERELEASE = re.compile(r"(?<![a-z])(?:rc|alpha|beta|dev)(?![a-z])")
+_PRERELEASE = re.compile(r"([.v]\d+)[-._]?(?:rc|alpha|beta|dev)(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +103,20 @@ def are_dated_apart(runs: Sequence[Clues]) -> bool:
         return True
     datings = (dating for layouts in _LAYOUTS for dating in _list_datings([run.path for run in runs], layouts))
     return len({date.date() for date in next(datings, ()) if date}) > 1
+
+
+def find_branches(names: Sequence[str]) -> list[str]:
+    """Name each run's branch where the same dates or numbers recur under other words, as in main/7 and feature/7.
+
+    Otherwise all are empty. A before and an after are no branches, since one follows the other.
+    """
+    plain = [re.sub(_MONTH_NAME, "", name) for name in _keep_counts(names)]
+    words = [re.findall(r"[^\W\d_]+", name) for name in plain]
+    shared = set(words[0]).intersection(*words)
+    branches = ["-".join(word for word in own if word not in shared) or "the rest" for own in words]
+    counts = Counter(numbers for _, numbers in set(zip(branches, _list_numbers(names), strict=True)) if numbers)
+    side_by_side = sum(count > 1 for count in counts.values()) > 1 and not any(map(side_of, branches))
+    return branches if side_by_side else [""] * len(names)
 
 
 def _sort_by_file_times(runs: Sequence[Clues]) -> list[int] | None:
@@ -198,7 +213,7 @@ def _keep_counts(paths: Sequence[str]) -> list[str]:
 
 def _list_numbers(paths: Sequence[str]) -> list[tuple[int, ...]]:
     """1.2-rc1 comes before 1.2, and that before 1.2.1."""
-    found = [re.findall(r"\d{1,30}|\0", _PRERELEASE.sub("\0", name)) for name in _keep_counts(paths)]
+    found = [re.findall(r"\d{1,30}|\0", _PRERELEASE.sub("\\1\0", name)) for name in _keep_counts(paths)]
     return [(*(-2 if text == "\0" else int(text) for text in texts), -1) if texts else () for texts in found]
 
 

@@ -19,9 +19,7 @@ from ncuinsight.model.run_labels import without_rank
 
 _FEWEST_NIGHTS = 3  # two folders with the same files may as well be two GPUs or branches
 _REPEATS_AGREE = 1.05  # files that differ by more are followed one by one, since their mean could hide a step
-_ENDINGS = re.compile(
-    r"(?:\.(?:raw|details|basic|full|csv|tsv|txt|log|out|md|ncu-repz?|[gx]z|bz2|zst|zip|t[ag][rz]))+$"
-)
+ENDINGS = re.compile(r"(?:\.(?:raw|details|basic|full|csv|tsv|txt|log|out|md|ncu-repz?|[gx]z|bz2|zst|zip|t[ag][rz]))+$")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class RunFiles:
         """`hidden` is the number of folders that all runs share."""
         captured = min((file.captured for file in self.files if file.captured), default=None)
         modified = max((file.modified for file in self.files if file.modified), default=None)
-        return Clues(_ENDINGS.sub("", "/".join(self.path[hidden:])), captured, modified)
+        return Clues(ENDINGS.sub("", "/".join(self.path[hidden:])), captured, modified)
 
 
 def gather_runs(inputs: Sequence[RunFiles]) -> list[RunFiles]:

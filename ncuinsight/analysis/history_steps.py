@@ -1,18 +1,21 @@
 """Compares the runs on both sides of each step in a history, and tells which slowdowns have lasted."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from ncuinsight.analysis.assemble import Side
 from ncuinsight.analysis.contrast import contrast
+from ncuinsight.analysis.doubts import doubt_between
 from ncuinsight.analysis.repeats import configuration_key
 from ncuinsight.analysis.selection import Selection, select
 from ncuinsight.analysis.trends import LEVEL_RUNS
 from ncuinsight.explain.history import explain_step
-from ncuinsight.model.history import Event, Gpu, KernelHistory, Shift, Slowdown, Trend
+from ncuinsight.explain.totals import lead_with_total
+from ncuinsight.model.history import Event, Gpu, KernelHistory, LastingSlowdown, Shift, Trend
 from ncuinsight.model.profile import Profile
+from ncuinsight.model.totals import Application
 
 Key = TypeVar("Key")
 
@@ -27,42 +30,43 @@ def list_events(
     ranks: Mapping[str, Trend],
     ignored_ns: float,
 ) -> list[Event]:
-    stepped = _index_steps(enumerate(kernel.trend for kernel in kernels))
-    with_steps = {*stepped, *_index_steps(ranks.items())}
-    events = []
+    of_kernels = _index_steps({place: kernel.trend for place, kernel in enumerate(kernels)})
+    of_ranks, events = _index_steps(ranks), []
     for gpu in gpus:
         of_total = {step.run: step for step in gpu.total.steps}
-        bounds = [0, *(at for at, run in enumerate(gpu.runs) if run in with_steps or run in of_total), len(gpu.runs)]
-        for start, at, end in zip(bounds, bounds[1:], bounds[2:], strict=False):
+        starts = [at for at, run in enumerate(gpu.runs) if run in of_total or of_kernels[run] or of_ranks[run]]
+        for start, at, end in zip([0, *starts], starts, [*starts[1:], len(gpu.runs)], strict=False):
             run, previous = gpu.runs[at], gpu.runs[at - 1]
-            steps = stepped[run]
+            steps = dict(sorted(of_kernels[run].items(), key=lambda found: -abs(found[1].delta_ns)))
             spikes = {*gpu.total.spikes, *(spike for place in steps for spike in kernels[place].trend.spikes)}
             before = _pool(selections, gpu.runs[start:at][::-1], spikes)
             after = _pool(selections, gpu.runs[at:end], spikes)
             results = contrast(before, after, 0, ignored_ns=ignored_ns, only_changed=True)
             assert results.application is not None  # every run has durations
             application = replace(results.application, leads=True)
-            answer, reason = explain_step(application, results.comparisons, names[previous], names[run])
-            delta_ns = sum(step.delta_ns for step in steps.values()) if steps else application.delta_ns
-            events.append(
-                Event(
-                    run=run,
-                    previous=previous,
-                    delta_ns=of_total[run].delta_ns if run in of_total else delta_ns,
-                    kernels=tuple(sorted(steps, key=lambda place: -abs(steps[place].delta_ns))),
-                    comparison=replace(results, application=application, answer=answer),
-                    reason=reason,
-                )
-            )
+            if at == 1:
+                application = _doubt_first_run(application, selections[previous], selections[run])
+            reason = explain_step(application, results.comparisons, names[previous], names[run])
+            results = replace(results, application=application, answer=lead_with_total(application, reason))
+            events.append(Event(run, previous, of_total.get(run), steps, of_ranks[run], results, reason))
     return sorted(events, key=lambda event: event.run)
 
 
-def _index_steps(trends: Iterable[tuple[Key, Trend]]) -> dict[int, dict[Key, Shift]]:
+def _index_steps(trends: Mapping[Key, Trend]) -> dict[int, dict[Key, Shift]]:
     by_run: dict[int, dict[Key, Shift]] = defaultdict(dict)
-    for key, trend in trends:
+    for key, trend in trends.items():
         for step in trend.steps:
             by_run[step.run][key] = step
     return by_run
+
+
+def _doubt_first_run(application: Application, first: Selection, second: Selection) -> Application:
+    """No earlier run shows that the first is whole, so launches that came at either end may be ones that it missed."""
+    if application.doubt is None and application.main and application.main.change in ("added", "more-launches"):
+        doubt = doubt_between(second, first)
+        if doubt and doubt.side == "after":
+            return replace(application, doubt=replace(doubt, side="before"), outcome="incomparable", complete=False)
+    return application
 
 
 def _pool(selections: Sequence[Selection], runs: Sequence[int], spikes: Collection[int]) -> Side:
@@ -84,30 +88,26 @@ def _list_configurations(selection: Selection) -> set[Hashable]:
 
 
 def list_slowdowns(
-    events: Sequence[Event], total: Trend, kernels: Sequence[KernelHistory], ranks: Mapping[str, Trend]
-) -> list[Slowdown]:
+    events: Sequence[Event], total: Trend, kernels: Sequence[KernelHistory], ranks: int
+) -> list[LastingSlowdown]:
     """List every loss that no later run took back, also where gains elsewhere outweigh it. The largest comes first."""
-    of_kernels = _index_steps(enumerate(kernel.trend for kernel in kernels))
-    of_ranks, of_total = _index_steps(ranks.items()), {step.run: step for step in total.steps}
     found = []
     for event in events:
-        run = event.run
-        steps = of_kernels[run]
-        lost = {place: _find_loss(event, kernels[place], step, steps.values()) for place, step in steps.items()}
+        lost = {place: _find_loss(event, kernels[place], step) for place, step in event.kernels.items()}
         lasting_ns = sum(lost.values())
-        if (step := of_total.get(run)) and step.delta_ns > 0:
-            unplaced_ns = step.delta_ns - sum(own.delta_ns for own in steps.values())
+        if (step := event.total) and step.delta_ns > 0:
+            unplaced_ns = step.delta_ns - sum(own.delta_ns for own in event.kernels.values())
             if lasting_ns or 2 * unplaced_ns > step.delta_ns:
                 lasting_ns = min(step.delta_ns, lasting_ns + min(max(0, unplaced_ns), step.lasting_ns))
-        slow = {rank: own.lasting_ns for rank, own in of_ranks[run].items() if own.lasting_ns}
-        rank = max(slow, key=slow.__getitem__) if 0 < 2 * len(slow) <= len(ranks) else None
+        slow = {rank: own.lasting_ns for rank, own in event.ranks.items() if own.lasting_ns}
+        rank = _find_largest(slow) if 2 * len(slow) <= ranks else None
         if lasting_ns := lasting_ns or sum(slow.values()) or _find_hidden_loss(event, total):
-            found.append(Slowdown(run, run, lasting_ns, _find_largest(lost), rank, event))
+            found.append(LastingSlowdown(event.run, event.run, lasting_ns, _find_largest(lost), rank, event))
     found += _list_drifts(total, kernels, list(found))
     return sorted(found, key=lambda slowdown: -slowdown.lasting_ns)
 
 
-def _find_loss(event: Event, kernel: KernelHistory, step: Shift, steps: Iterable[Shift]) -> float:
+def _find_loss(event: Event, kernel: KernelHistory, step: Shift) -> float:
     """A kernel that took over the work of others has lost only what they all lost together.
 
     A new one that is tiny beside the gain of its run is the price of that gain.
@@ -120,7 +120,7 @@ def _find_loss(event: Event, kernel: KernelHistory, step: Shift, steps: Iterable
         return max(0.0, min(step.lasting_ns, application.net_ns(entry)))
     if step.before_ns or event.delta_ns > 0:
         return step.lasting_ns
-    return max(0.0, step.lasting_ns - sum(other.before_ns for other in steps if not other.after_ns))
+    return max(0.0, step.lasting_ns - sum(other.before_ns for other in event.kernels.values() if not other.after_ns))
 
 
 def _find_hidden_loss(event: Event, total: Trend) -> float:
@@ -133,11 +133,13 @@ def _find_hidden_loss(event: Event, total: Trend) -> float:
     return lasting_ns if 100 * lasting_ns > total.least_step_pct * application.after_ns else 0.0
 
 
-def _find_largest(losses: Mapping[int, float]) -> int | None:
-    return max((place for place in losses if losses[place]), key=losses.__getitem__, default=None)
+def _find_largest(losses: Mapping[Key, float]) -> Key | None:
+    return max(filter(losses.get, losses), key=losses.__getitem__, default=None)
 
 
-def _list_drifts(total: Trend, kernels: Sequence[KernelHistory], steps: Sequence[Slowdown]) -> Iterator[Slowdown]:
+def _list_drifts(
+    total: Trend, kernels: Sequence[KernelHistory], steps: Sequence[LastingSlowdown]
+) -> Iterator[LastingSlowdown]:
     """Yield the drifts of the total that small steps do not account for, and those of kernels outside them."""
     own = [(place, drift) for place, kernel in enumerate(kernels) for drift in kernel.trend.drifts if drift.lasting_ns]
     for drift in total.drifts:
@@ -145,6 +147,6 @@ def _list_drifts(total: Trend, kernels: Sequence[KernelHistory], steps: Sequence
             within = [(place, one) for place, one in own if one.run <= drift.until and drift.run <= one.until]
             own = [entry for entry in own if entry not in within]
             largest = _find_largest({place: one.lasting_ns for place, one in within})
-            yield Slowdown(drift.run, drift.until, drift.lasting_ns, largest, None, None)
+            yield LastingSlowdown(drift.run, drift.until, drift.lasting_ns, largest, None, None)
     for place, drift in own:
-        yield Slowdown(drift.run, drift.until, drift.lasting_ns, place, None, None)
+        yield LastingSlowdown(drift.run, drift.until, drift.lasting_ns, place, None, None)

@@ -84,6 +84,8 @@ def find_trend(times: Sequence[float | None], runs: Sequence[int], tolerance: To
             run = levels[start + 1].runs[0]
             if earlier[run] in spikes and (values[earlier[run]] > old.time_ns) == (new.time_ns > old.time_ns):
                 run = earlier[run]  # it overshot the new level, and so it left the old one first
+            elif not new.abrupt and run == new.runs[-1] and len(old.runs) > 1:
+                run = old.runs[-1]  # no drift is one run long
             lasting_ns = max(0.0, lowest[end] - old.time_ns) if differ(old, new, lowest[end]) else 0.0
             shift = Shift(run, run if new.abrupt else new.runs[-1], old.time_ns, new.time_ns, lasting_ns)
             (steps if new.abrupt else drifts).append(shift)
@@ -163,12 +165,17 @@ def _merge_neighbours(values: Sequence[float], most_cost: float) -> list[int]:
 
 
 def _is_step(before: Sequence[float], after: Sequence[float], margin: float) -> bool:
-    """Whether two flat levels account for more of these values' variation than one slope does."""
+    """Whether two flat levels account for more of these values' variation than one slope does, and leave little.
+
+    A short series tells its noise badly, so what the levels leave unexplained counts as noise too.
+    """
     values = [*before, *after]
     count = len(values)
     by_step = (statistics.fmean(after) - statistics.fmean(before)) ** 2 * len(before) * len(after) / count
     by_slope = statistics.linear_regression(range(count), values).slope ** 2 * count * (count**2 - 1) / 12
-    return count == 2 or by_step > by_slope + margin
+    mean = statistics.fmean(values)
+    left = sum((value - mean) ** 2 for value in values) - by_step
+    return count == 2 or by_step > by_slope + max(margin, _DEVIATIONS * left / (count - 2))
 
 
 def _list_moves(levels: Sequence[_Level]) -> Iterator[tuple[int, int]]:

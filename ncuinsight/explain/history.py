@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ncuinsight.explain.totals import WIDE_NOISE_PCT, comparison_answer, reason_answer, signed, size_text
+from ncuinsight.explain.totals import WIDE_NOISE_PCT, reason_answer, signed, size_text
 from ncuinsight.model.findings import CONFIDENCES, Evidence
-from ncuinsight.model.history import Event, Gpu, OrderBasis, OrderDoubt, Series, Slowdown, Trend
+from ncuinsight.model.history import Event, Gpu, LastingSlowdown, OrderBasis, OrderDoubt, Series, Trend
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.profile import Launch, Notice
 from ncuinsight.model.quantities import counted, listing, percent, quantity
 from ncuinsight.model.results import Answer, Comparison
 from ncuinsight.model.totals import Application, Contribution
+from ncuinsight.perf.conditions import GPU_DESCRIPTIONS
 from ncuinsight.perf.pair import SINGLE_RUN_NOISE_PCT
 
 _MOST_NAMED = 3
@@ -99,26 +100,26 @@ def _name_slowdowns(series: Series) -> str:
     return f"{lead} slowdown of {quantity(main.lasting_ns, 'ns')} came {place_text(series, main)}{lasted}."
 
 
-def place_text(series: Series, slowdown: Slowdown) -> str:
+def place_text(series: Series, slowdown: LastingSlowdown) -> str:
     if slowdown.event is None:
         return f"as a drift from {series.runs[slowdown.run]} to {series.runs[slowdown.until]}"
     rank = f" on {slowdown.rank}" if slowdown.rank else ""
     return f"with {series.runs[slowdown.run]}{rank}"
 
 
-def explain_slowdown(series: Series, slowdown: Slowdown) -> Answer:
+def explain_slowdown(series: Series, slowdown: LastingSlowdown) -> Answer:
     """Give the step's own reason, unless that is about a gain in the same run, or a loss that was undone."""
-    event, kernel = slowdown.event, None if slowdown.kernel is None else series.kernels[slowdown.kernel]
+    event, place = slowdown.event, slowdown.kernel
     if event is None:
         (runs,) = (gpu.runs for gpu in series.gpus if slowdown.run in gpu.runs)
         ends = series.runs[runs[runs.index(slowdown.run) - 1]], series.runs[slowdown.until]
-        most = f"; {kernel.short_name} drifted most" if kernel else ""
+        most = "" if place is None else f"; {series.kernels[place].short_name} drifted most"
         return Answer(f"No one run is to blame{most}.", "likely", _advise_compare(*ends))
-    application = event.application
-    main = application.main
-    if kernel is None or application.doubt or (main and main.after in kernel.names and main.delta_ns > 0):
+    if place is None or event.application.doubt:
         return event.reason
-    (step,) = (step for step in kernel.trend.steps if step.run == event.run)
+    kernel, step, main = series.kernels[place], event.kernels[place], event.application.main
+    if main and main.after in kernel.names and main.delta_ns > 0:
+        return event.reason
     span = f"from {quantity(step.before_ns, 'ns')} to {quantity(step.after_ns, 'ns')}"
     advice = _advise_compare(series.runs[event.previous], series.runs[event.run])
     return Answer(f"{kernel.short_name} {f'went {span}' if step.before_ns else 'is new'}.", "likely", advice)
@@ -143,7 +144,8 @@ def _tell_of_the_rest(series: Series) -> Answer:
         if round(total.least_step_pct) > SINGLE_RUN_NOISE_PCT:
             hidden = f"a change of under {percent(round(total.least_step_pct))} in the latest run would pass for noise"
             return Answer(f"No slowdown has lasted, but {hidden}.", "likely", "There is nothing to mend yet.")
-        return Answer("No slowdown has lasted.", "likely" if total.spikes else "confirmed", "There is nothing to mend.")
+        headline = f"No slowdown of over {percent(SINGLE_RUN_NOISE_PCT)} has lasted."
+        return Answer(headline, "likely" if total.spikes else "confirmed", "There is nothing to mend.")
     loss = max(series.events, key=lambda event: event.delta_ns)
     gain = min(series.events, key=lambda event: (event.run < loss.run and total.direction == "steady", event.delta_ns))
     if total.direction == "steady" and loss.delta_ns > 0 and gain.run > loss.run:
@@ -179,11 +181,16 @@ def _list_doubts(series: Series) -> Iterator[Answer]:
         step = "Capture the latest run again, whole."
         yield Answer(f"The latest run, {runs[last]}, is incomplete{seen}.", "possible", step)
     if 0 in series.incomplete:
-        yield Answer(f"{runs[0]} is incomplete, unless the program has grown since.", "possible", "")
+        step = f"If {runs[0]} is whole, run compare on it and {runs[1]}."
+        yield Answer(f"{runs[0]} is incomplete, unless the program has grown since.", "possible", step)
     if earlier := [run for run in series.incomplete if 0 < run < last]:
         verb = "is" if len(earlier) == 1 else "are"
         yield Answer(f"{list_runs(earlier, runs)} {verb} incomplete.", "likely", "")
-    if len(series.gpus) > 1 and any(len(gpu.runs) > 1 for gpu in series.gpus):
+    if series.branches:
+        latest = listing(runs[gpu.runs[-1]] for gpu in series.gpus[:2])
+        step = "" if series.slowdowns else f"To set one against the other, run compare on {latest}."
+        yield Answer("Each branch is set only against its own earlier runs.", "likely", step)
+    elif len(series.gpus) > 1 and any(len(gpu.runs) > 1 for gpu in series.gpus):
         first, later = min(gpu.runs[-1] for gpu in series.gpus), max(gpu.runs[0] for gpu in series.gpus)
         if first < later:
             step = f"Capture the code of {runs[first]} on the GPU of {runs[later]}."
@@ -203,11 +210,13 @@ def list_warnings(series: Series) -> Iterator[Notice]:
         yield Notice("order-in-doubt", f"{span}, but {_ORDER_DOUBTS[series.order.doubt]}. {_SET_ORDER}")
     elif series.order.overruled:
         yield Notice("reordered", f"{span}, and not as given. {_SET_ORDER}")
-    if len(series.gpus) > 1:
-        gpus = listing(f"{gpu.name} ({counted(len(gpu.runs), 'run')})" for gpu in series.gpus)
-        yield Notice(
-            "mixed-gpus", f"The runs come from {len(series.gpus)} kinds of GPU: {gpus}. Each has its own trend."
-        )
+    gpus = listing(f"{gpu.name} ({counted(len(gpu.runs), 'run')})" for gpu in series.gpus)
+    if series.branches:
+        message = f"The names show series side by side, each with its own trend: {gpus}. {_SET_ORDER}"
+        yield Notice("several-branches", message)
+    elif len(series.gpus) > 1:
+        message = f"The runs come from {len(series.gpus)} kinds of GPU: {gpus}. Each has its own trend."
+        yield Notice("mixed-gpus", message)
     for run in series.incomplete:
         message = f"{series.runs[run]} lacks launches that the other runs have, so no trend rests on it."
         yield Notice("incomplete-run", message)
@@ -217,41 +226,41 @@ def order_text(series: Series) -> str:
     return f"The runs are ordered {_BASES[series.order.basis]}"
 
 
-def name_gpus(launches: Sequence[Launch]) -> list[str]:
-    """Tell apart the GPUs of these launches, by the first description that differs for each."""
-    descriptions = (
-        [launch.device and launch.device.removeprefix("NVIDIA ") for launch in launches],
-        [launch.compute_capability and "CC {}.{}".format(*launch.compute_capability) for launch in launches],
-        [launch.has("sm_count") and f"the GPU with {launch['sm_count']:g} SMs" for launch in launches],
-    )
-    for names in descriptions:
-        if all(names) and len(set(names)) == len(names):
-            return list(map(str, names))
-    return [f"GPU {number}" for number in range(1, len(launches) + 1)]
+def name_gpus(launches: Sequence[Launch], branches: Sequence[str]) -> list[str]:
+    """Tell apart the series of these launches by their branches, and by the first description of the GPU that does."""
+    if all(branches) and len(set(branches)) == len(branches):
+        return list(branches)
+    for describe in GPU_DESCRIPTIONS:
+        names = [f"{branch} {describe(launch)}".strip() for launch, branch in zip(launches, branches, strict=True)]
+        if all(map(describe, launches)) and len(set(names)) == len(names):
+            return names
+    return [f"{branch} GPU {number}".strip() for number, branch in enumerate(branches, 1)]
 
 
-def explain_step(
-    application: Application, comparisons: Sequence[Comparison], before: str, after: str
-) -> tuple[Answer, Answer]:
-    """Give a step's answer, with and without its sentence on the total. It advises none of `compare`'s options."""
-    answer, reason = comparison_answer(application, comparisons), reason_answer(application, comparisons)
-    main = application.main
+def explain_step(application: Application, comparisons: Sequence[Comparison], before: str, after: str) -> Answer:
+    """Give a step's answer without its sentence on the total. It advises none of `compare`'s options."""
+    reason, main = reason_answer(application, comparisons), application.main
     if application.doubt and application.doubt.side:
         step = f"Check that {before} and {after} cover the same steps, and that the program finished in both."
     elif application.doubt and application.doubt.kind == "other-input":
         step = f"Check that {before} and {after} had the same input."
-    elif main and not (main.before and main.after) and not _is_a_librarys_choice(main):
+    elif main and _came_or_went(application, main):
         verb = "brought in" if main.after else "took out"
         step = f"Find the change between {before} and {after} that {verb} {main.short_name}."
     elif not comparisons or (application.hidden and application.hidden.unsure in ("removed", "replaced", "work")):
         step = _advise_compare(before, after)
     else:
-        return answer, reason
-    return replace(answer, next_step=step), replace(reason, next_step=step)
+        return reason
+    return Answer(reason.headline, reason.confidence, step, reason.proof, reason.occupancy)
 
 
-def _is_a_librarys_choice(entry: Contribution) -> bool:
-    return entry.regrouping is not None and bool(library_of(entry.after or entry.before or ""))
+def _came_or_went(application: Application, entry: Contribution) -> bool:
+    """A regrouping that gained time needs no search, and neither does a library's own choice of kernel."""
+    if entry.regrouping is not None and (
+        application.net_ns(entry) < 0 or library_of(entry.after or entry.before or "")
+    ):
+        return False
+    return not (entry.before and entry.after)
 
 
 def trend_text(trend: Trend) -> str:

@@ -35,7 +35,7 @@ def comparison_answer(application: Application | None, comparisons: Sequence[Com
     if not comparisons:
         return _nothing_in_common(application)
     if application and application.leads:
-        return _total_answer(application, comparisons)
+        return lead_with_total(application, reason_answer(application, comparisons))
     answer, main = _pair_answer(comparisons), comparisons[0]
     if application is None or main.outcome == "incomparable":
         return answer
@@ -156,7 +156,7 @@ def _nothing_in_common(application: Application | None) -> Answer:
     if application is None:
         return Answer(headline, "confirmed", step)
     if application.regroupings:
-        return _total_answer(application, ())
+        return lead_with_total(application, reason_answer(application, ()))
     return Answer(f"{headline} {total_sentence(application)}.", "confirmed", step, _proof(application))
 
 
@@ -172,8 +172,7 @@ def _pair_answer(comparisons: Sequence[Comparison]) -> Answer:
     return replace(main.answer, headline=f"{lead}: {main.answer.headline}")
 
 
-def _total_answer(application: Application, comparisons: Sequence[Comparison]) -> Answer:
-    reason = reason_answer(application, comparisons)
+def lead_with_total(application: Application, reason: Answer) -> Answer:
     return replace(reason, headline=f"{total_sentence(application)}. {reason.headline}", proof=_proof(application))
 
 

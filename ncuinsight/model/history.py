@@ -1,6 +1,6 @@
 """Kernel time over a series of runs. A run is known by its place in the series."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
@@ -69,7 +69,7 @@ class Trend:
 
 @dataclass(frozen=True, slots=True)
 class Gpu:
-    """The whole runs on one kind of GPU. A run is only ever set against others of these."""
+    """The whole runs of one branch on one kind of GPU. A run is only ever set against others of these."""
 
     name: str
     runs: tuple[int, ...]
@@ -90,8 +90,9 @@ class Event:
 
     run: int
     previous: int  # the whole run before it, on its GPU
-    delta_ns: float  # the total's step; if it has none, that of the kernels together
-    kernels: tuple[int, ...]  # the places of those that stepped, the largest step first
+    total: Shift | None
+    kernels: Mapping[int, Shift]  # by their places, the largest step first
+    ranks: Mapping[str, Shift]
     comparison: Results
     reason: Answer  # the comparison's answer without its sentence on the total
 
@@ -100,9 +101,15 @@ class Event:
         assert self.comparison.application is not None  # every run has durations
         return self.comparison.application
 
+    @property
+    def delta_ns(self) -> float:
+        """The total's step; if it has none, that of the kernels together."""
+        steps = [self.total] if self.total else self.kernels.values()
+        return sum(step.delta_ns for step in steps) if steps else self.application.delta_ns
+
 
 @dataclass(frozen=True, slots=True)
-class Slowdown:
+class LastingSlowdown:
     """Time that was lost from `run` to `until`, and that the latest run still takes. A drift has no `event`."""
 
     run: int
@@ -122,11 +129,12 @@ class Series:
     order: Order
     incomplete: tuple[int, ...]  # runs that are shown, and that no level rests on
     unread_latest: str | None  # a run later than all of these, which could not be read
+    branches: tuple[str, ...]  # where the names show several series side by side
     gpus: tuple[Gpu, ...]
     total: Trend
     kernels: tuple[KernelHistory, ...]  # by the size of their change, then by their time
     events: tuple[Event, ...]  # in the order of the runs
-    slowdowns: tuple[Slowdown, ...]  # the largest first
+    slowdowns: tuple[LastingSlowdown, ...]  # the largest first
     suspects: tuple[int, ...]  # kernels that are slower in an incomplete latest run
     other_conditions: bool  # the clocks or ncu's settings changed along the way
 

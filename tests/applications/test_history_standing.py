@@ -67,6 +67,26 @@ def test_an_incomplete_latest_run_is_no_gain_and_hides_no_loss():
     assert (found["answer"]["confidence"], largest["short_name"] in found["answer"]["headline"]) == ("possible", True)
 
 
+@pytest.mark.parametrize("kept", [slice(-1), slice(-2), slice(1, None)])
+def test_a_first_run_that_may_be_cut_confirms_no_new_kernel(tmp_path, kept):
+    full = [("load", 9, 100), ("sort", 20, 200), ("solve", 500, 400), ("check", 70, 100)]
+    found = trace_tables(tmp_path, full[kept], full, full, full)
+    assert (found["answer"]["confidence"], found["steps"][0]["application"]["doubt"]) == ("possible", "ends-early")
+
+
+@pytest.mark.parametrize("layout", ["{branch}/night{night}.csv", "{branch}_2026-12-0{night}.csv"])
+@pytest.mark.parametrize("slowed_branch", ["main", "dev"])
+def test_each_branch_has_its_own_trend(tmp_path, layout, slowed_branch):
+    for branch in ("main", "dev"):
+        for night in range(1, 5):
+            time = 130 if branch == slowed_branch and night > 2 else 100
+            write_table(tmp_path / layout.format(branch=branch, night=night), [("solve", 500, time)])
+    found = ncuinsight.history(tmp_path).to_dict()
+    assert [found["runs"][run] for run in slowed_runs(found)] == [layout.format(branch=slowed_branch, night=3)]
+    assert {gpu["name"] for gpu in found["gpus"] if gpu["total"]["direction"] == "slower"} == {slowed_branch}
+    assert [warning["code"] for warning in found["warnings"]] == ["several-branches"]
+
+
 def test_a_kernel_that_stays_away_was_removed(tmp_path):
     full = [("load", 9, 100), ("solve", 500, 100), ("check", 70, 100)]
     found = trace_tables(tmp_path, full, full, full[:2], full[:2], full[:2])
@@ -190,6 +210,13 @@ def test_planted_drifts_have_lasted_and_are_seldom_blamed_on_a_run():
         assert lasting_ns == pytest.approx(1e6 * (rate**count - 1), rel=0.35)
         blamed += bool(trend.steps)
     assert blamed <= 15
+
+
+def test_a_short_noisy_drift_is_seldom_blamed_on_a_run_and_never_one_run_long():
+    chance = random.Random(0)
+    trends = [trend_of([1.02**run for run in range(chance.randrange(4, 9))], chance, 0.01) for _ in range(300)]
+    assert sum(bool(trend.steps) for trend in trends) <= 20
+    assert all(drift.run < drift.until for trend in trends for drift in trend.drifts)
 
 
 @pytest.mark.parametrize("noise", [0.002, 0.01, 0.03])

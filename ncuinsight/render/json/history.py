@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Struct, structs
 
 from ncuinsight.explain.history import explain_slowdown
-from ncuinsight.model.history import Event, History, KernelHistory, OrderBasis, OrderDoubt, Series, Slowdown
+from ncuinsight.model.history import Event, History, KernelHistory, LastingSlowdown, OrderBasis, OrderDoubt, Series
 from ncuinsight.render.json.answer import AnswerJson, write_answer
 from ncuinsight.render.json.findings import FindingJson, WarningJson, write_findings
 from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, added, project, to_plain
@@ -22,14 +22,10 @@ class StepJson(Struct):
     delta_ns: float
 
 
-class DriftJson(Struct):
+class DriftJson(StepJson):
     """A change that came little by little, from `run` to `until`."""
 
-    run: int
     until: int
-    before_ns: float
-    after_ns: float
-    delta_ns: float
 
 
 class TrendJson(Struct):
@@ -80,7 +76,7 @@ class LastingJson(Struct):
 
 class GpuHistoryJson(Struct):
     name: str
-    runs: Annotated[list[int], about("The whole runs on this kind of GPU. Its trend rests on these alone.")]
+    runs: Annotated[list[int], about("The whole runs of this GPU and branch. Its trend rests on these alone.")]
     total: TrendJson
 
 
@@ -100,7 +96,7 @@ class HistoryJson(Struct):
     order: Annotated[OrderJson, added("What the order of the runs rests on.")]
     incomplete: Annotated[list[int], added("The runs that lack launches, on which no trend rests.")]
     slowdowns: Annotated[list[LastingJson], added("Every one that has lasted, the largest first.")]
-    gpus: Annotated[list[GpuHistoryJson], added("One for each kind of GPU.")]
+    gpus: Annotated[list[GpuHistoryJson], added("One for each kind of GPU and each branch.")]
     total: Annotated[TrendJson, about("With several GPUs, a trend's ends are those of the one that fared worst.")]
     steps: Annotated[list[EventJson], about("The runs at which the total or a kernel stepped, in order.")]
     kernels: Annotated[list[KernelHistoryJson], about("Those that changed most first.")]
@@ -124,7 +120,7 @@ def to_dict(history: History) -> Json:
     return to_plain(document)
 
 
-def _write_slowdown(slowdown: Slowdown, series: Series) -> LastingJson:
+def _write_slowdown(slowdown: LastingSlowdown, series: Series) -> LastingJson:
     return project(slowdown, LastingJson, answer=write_answer(explain_slowdown(series, slowdown)))
 
 
@@ -154,5 +150,12 @@ def _write_event(event: Event, series: Series) -> EventJson:
         for entry in event.application.changed
         if (pair := main_pair(results, entry))
     ]
-    answer = write_answer(results.answer)
-    return project(event, EventJson, name=series.runs[event.run], answer=answer, application=application, causes=causes)
+    return project(
+        event,
+        EventJson,
+        kernels=list(event.kernels),
+        name=series.runs[event.run],
+        answer=write_answer(results.answer),
+        application=application,
+        causes=causes,
+    )

@@ -173,8 +173,7 @@ def _follow_ranks(selections: Sequence[Selection]) -> dict[str, Times]:
     """A job waits for its slowest rank, which a sum or a mean over many would hide. Any file of several may be one."""
     times: dict[str, list[float | None]] = defaultdict(lambda: [None] * len(selections))
     for run, selection in enumerate(selections):
-        launches = (launch for group in selection.groups for launch in group.launches)
-        by_rank = bucket(launches, lambda launch: launch.rank or launch.source.rpartition("/")[2])
+        by_rank = bucket(selection.launches, lambda launch: launch.rank or launch.source.rpartition("/")[2])
         if len(by_rank) > 1:
             for rank, found in by_rank.items():
                 group = Group(tuple(found))

@@ -1,6 +1,6 @@
 """Tells which runs of a history can be set against each other: the whole ones on one kind of GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ncuinsight.analysis.doubts import doubt_between, is_damaged
 from ncuinsight.analysis.reruns import find_runs
@@ -11,11 +11,11 @@ from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 
 
-def sort_by_gpu(selections: Sequence[Selection]) -> list[list[int]]:
-    """List the places of the runs on each kind of GPU."""
-    longest = [find_longest(selection) for selection in selections]
+def sort_by_gpu(selections: Mapping[int, Selection]) -> list[list[int]]:
+    """List the runs on each kind of GPU."""
+    longest = {run: find_longest(selection) for run, selection in selections.items()}
     gpus: list[list[int]] = []
-    for run, own in enumerate(longest):
+    for run, own in longest.items():
         if same := next((runs for runs in gpus if other_device(Pair(longest[runs[-1]], own)) is None), None):
             same.append(run)
         else:

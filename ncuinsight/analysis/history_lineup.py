@@ -48,9 +48,7 @@ def arrange_runs(runs: Sequence[RunFiles], kernel: str | None, *, listed: bool, 
         raise next((error for error in errors.values() if listed or not usable), cause)
     hidden = count_shared_folders([runs[run] for run in usable])
     clues = [files.list_clues(hidden) for files in runs]
-    places = list(usable)
-    gpus = [[places[at] for at in found] for found in sort_by_gpu(list(usable.values()))]
-    order = Order("given")
+    places, order, gpus = list(usable), Order("given"), sort_by_gpu(usable)
     keep_order |= len({run.path for run in runs}) < len(runs)  # no shell or folder gives a file twice
     branches = dict.fromkeys(usable, "")
     if not keep_order:

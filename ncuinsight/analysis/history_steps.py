@@ -73,14 +73,11 @@ def _pool(selections: Sequence[Selection], runs: Sequence[int], spikes: Collecti
     """Make one side of the first of these runs and the next ones like it, so that their spread sets the noise."""
     usual = [run for run in runs if run not in spikes] or runs[:1]
     first = _list_configurations(selections[usual[0]])
-    alike = [run for run in usual[:LEVEL_RUNS] if _list_configurations(selections[run]) == first]
-    launches = []
-    for run in {selections[run].profile.sources: run for run in alike}.values():  # a file may be given twice
-        wanted = {id(launch) for group in selections[run].groups for launch in group.launches}
-        wanted |= set(map(id, selections[run].failed))
-        launches += [launch for launch in selections[run].profile.launches if id(launch) in wanted]
-    warnings = tuple(notice for run in alike for notice in selections[run].profile.warnings)
-    return Side(select(Profile(tuple(launches), warnings=warnings), None))
+    alike = [selections[run] for run in usual[:LEVEL_RUNS] if _list_configurations(selections[run]) == first]
+    distinct = {one.profile.sources: one for one in alike}.values()  # a file may be given twice
+    launches = tuple(launch for one in distinct for launch in (*one.launches, *one.failed))
+    warnings = tuple(notice for one in alike for notice in one.profile.warnings)
+    return Side(select(Profile(launches, warnings=warnings), None))
 
 
 def _list_configurations(selection: Selection) -> set[Hashable]:

@@ -56,21 +56,16 @@ def _spreads_of(run: str | None, launches: list[Launch], short_names: Mapping[st
     if len(whole.times) < 2:
         return
     yield whole
-    by_kernel = defaultdict(list)
-    for launch in launches:
-        by_kernel[launch.kernel].append(launch)
+    by_kernel = bucket(launches, lambda launch: launch.kernel)
     spreads = (RankSpread(run, name, short_names[name], _times(found)) for name, found in by_kernel.items())
     yield from sorted((spread for spread in spreads if len(spread.times) > 1), key=lambda spread: -spread.gap_ns)
 
 
 def _times(launches: Iterable[Launch]) -> tuple[RankTime, ...]:
-    by_rank = defaultdict(list)
-    for launch in launches:
-        by_rank[launch.rank or ""].append(launch)
     times = (
         RankTime(
             rank, sum(one["duration_ns"] * one.invocations for one in found), sum(one.invocations for one in found)
         )
-        for rank, found in by_rank.items()
+        for rank, found in bucket(launches, lambda launch: launch.rank or "").items()
     )
     return tuple(sorted(times, key=lambda time: -time.total_ns))

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ncuinsight.analysis.pairing.matching import bucket
 from ncuinsight.analysis.repeats import Group, amount_of_work, configuration_key, group_repeats
 from ncuinsight.analysis.selection import Selection
 from ncuinsight.model.profile import Launch, Notice
@@ -77,12 +78,8 @@ class Runs:
 
     def _split(self, groups: Iterable[Group]) -> dict[str, list[list[Launch]]]:
         """For each part, by its first file, list each file's launches."""
-        files, parts = defaultdict(list), defaultdict(list)
-        for launch in self.counted(groups):
-            files[launch.source].append(launch)
-        for source, launches in files.items():
-            parts[self._part_of[source][0]].append(launches)
-        return parts
+        files = bucket(self.counted(groups), lambda launch: launch.source)
+        return bucket(files.values(), lambda launches: self._part_of[launches[0].source][0])
 
 
 def line_up(*series: Sequence[float]) -> Iterator[tuple[float, ...]]:
@@ -114,7 +111,7 @@ def _time_of(launch: Launch) -> float:
 @dataclass(eq=False)
 class _File:
     source: str
-    launches: list[Launch] = field(default_factory=list)
+    launches: list[Launch]
 
     @cached_property
     def longest(self) -> dict[Hashable, Launch]:
@@ -132,9 +129,8 @@ class _File:
 
 
 def find_runs(groups: Sequence[Group]) -> Runs:
-    files: dict[str, _File] = {}
-    for launch in (launch for group in groups for launch in group.launches):
-        files.setdefault(launch.source, _File(launch.source)).launches.append(launch)
+    by_source = bucket((launch for group in groups for launch in group.launches), lambda launch: launch.source)
+    files = {source: _File(source, launches) for source, launches in by_source.items()}
     if len(files) == 1:
         return Runs((tuple(files),))
     by_ranks: dict[Hashable, list[list[_File]]] = defaultdict(list)
@@ -198,12 +194,9 @@ def pool_reruns(selection: Selection) -> Selection:
     if not repeated and not runs.partial:
         return selection
     repeated |= {source: first for partial, first in runs.partial.items() for source in (partial, first)}
-    wanted = {id(launch) for group in selection.groups for launch in group.launches}
-    by_part, places = defaultdict(list), {}
-    for place, launch in enumerate(selection.profile.launches):
-        if id(launch) in wanted:
-            by_part[repeated.get(launch.source)].append(launch)
-            places[id(launch)] = place
+    launches = selection.launches
+    places = {id(launch): place for place, launch in enumerate(launches)}
+    by_part = bucket(launches, lambda launch: repeated.get(launch.source))
     groups = [group for part, found in by_part.items() for group in group_repeats(found, reruns=part is not None)]
     groups.sort(key=lambda group: places[id(group.launches[0])])
     warnings = dict.fromkeys((*selection.profile.warnings, *_warn_of_unlike_runs(runs, groups)))

@@ -25,6 +25,12 @@ class Selection:
     failed: tuple[Launch, ...]
     input_ns: float
 
+    @property
+    def launches(self) -> list[Launch]:
+        """Those of the groups, in the profile's order."""
+        wanted = {id(launch) for group in self.groups for launch in group.launches}
+        return [launch for launch in self.profile.launches if id(launch) in wanted]
+
 
 def select(profile: Profile, kernel: str | None) -> Selection:
     """Raises InputError where nothing is left to analyse."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ncuinsight.analysis.doubts import find_doubt, is_damaged
-from ncuinsight.analysis.gate import find_hidden
 from ncuinsight.analysis.ledger import Account, Ledger
 from ncuinsight.analysis.pairing import Match
 from ncuinsight.analysis.pairing.words import find_new_operations
@@ -13,7 +12,7 @@ from ncuinsight.analysis.selection import Selection
 from ncuinsight.analysis.slowdowns import measure_ranks
 from ncuinsight.model.names.short import family_key, short_names
 from ncuinsight.model.results import Outcome
-from ncuinsight.model.totals import Application, CaptureDoubt, Contribution, Movement, Regrouping, percent_longer
+from ncuinsight.model.totals import Application, CaptureDoubt, Contribution, Movement, Regrouping
 
 _SHORT = ("incomplete", "missing-rank", "ends-early")
 
@@ -70,7 +69,6 @@ def add_up(
         ignored_ns=ignored_ns,
         totals=totals,
         slowdowns=slowdowns,
-        hidden=find_hidden(totals, percent_longer(before, after)),
     )
 
 

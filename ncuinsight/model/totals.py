@@ -89,6 +89,15 @@ class Slowdown:
     before: tuple[str, ...] = ()  # the kernels concerned; none for a total
     after: tuple[str, ...] = ()
 
+    def find_excess(self, limit_pct: float) -> "Excess | None":
+        """Give None only if every reading is within the limit."""
+        bound = max(limit_pct, self.least_pct)
+        over = self.pct > bound
+        for reading, found in self.readings.items():
+            if any((pct > bound) != over for pct in found):
+                return Excess(self, limit_pct, reading)
+        return Excess(self, limit_pct, "noise" if self.pct <= round(self.noise_pct, 6) else None) if over else None
+
 
 @dataclass(frozen=True, slots=True)
 class Excess:
@@ -124,7 +133,6 @@ class Application:
     ignored_ns: float = 0.0
     totals: tuple[Slowdown, ...] = ()  # one for each rank
     slowdowns: tuple[Slowdown, ...] = ()  # of the kernels, on each rank
-    hidden: Excess | None = None  # a slowdown of a rank, or by another reading, that the total does not show
 
     @property
     def delta_ns(self) -> float:
@@ -133,6 +141,12 @@ class Application:
     @property
     def change_pct(self) -> float:
         return percent_longer(self.before_ns, self.after_ns)
+
+    @property
+    def hidden(self) -> Excess | None:
+        """The rank or the reading that is clearly worse than the total, so that no answer reassures past it."""
+        excesses = (total.find_excess(max(self.change_pct, 0) + BY_CHANCE_PCT) for total in self.totals)
+        return max(filter(None, excesses), key=lambda excess: excess.slowdown.pct, default=None)
 
     @property
     def before_launches(self) -> float:

@@ -59,11 +59,11 @@ class Report:
 
         return to_markdown(self.results, private=private, limit=limit)
 
-    def to_text(self, *, colour: bool = False, width: int = 100) -> str:
+    def to_text(self, *, colour: bool = False, width: int = 100, source_text: bool = True) -> str:
         """The terminal's view."""
         from ncuinsight.render.terminal import to_text
 
-        return to_text(self.results, colour=colour, width=width)
+        return to_text(self.results, colour=colour, width=width, source_text=source_text)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each kernel entry, with its verdict and its best fix."""

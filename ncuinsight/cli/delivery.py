@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -66,9 +66,11 @@ class Delivery:
         from ncuinsight.api import Report
 
         if form == "text":
-            if on_screen:
-                return [report.to_text(colour=output.wants_colour(), width=output.terminal_width())]
-            return [report.to_text()]
+            style: dict[str, Any] = (
+                {"colour": output.wants_colour(), "width": output.terminal_width()} if on_screen else {}
+            )
+            quoting: dict[str, Any] = {"source_text": not self.no_source} if isinstance(report, Report) else {}
+            return [report.to_text(**style, **quoting)]
         if not isinstance(report, Report):  # a history holds nothing private
             return [{"html": report.to_html, "json": report.to_json, "markdown": report.to_markdown}[form]()]
         if form == "html":

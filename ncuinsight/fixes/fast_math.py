@@ -136,6 +136,9 @@ FIX = Fix(
         "": _OF_FLOATS,
         "integer-division": replace(
             _OF_FLOATS,
+            action="removing the integer divisions",
+            done="it divides fewer integers by a variable",
+            undone="it divides more integers by a variable",
             symptoms=(
                 "Dividing integers by a variable takes {division_pct:%} of the instructions.",
                 "It divides integers by a variable.",

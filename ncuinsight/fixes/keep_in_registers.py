@@ -35,18 +35,18 @@ MEASURES = ("global_store_requests", "global_load_requests", "registers_per_thre
 
 def list_round_trips(code: Code) -> list[Access]:
     """List the accesses that registers could replace. Across a barrier, other threads may need what is stored."""
+    # Registers cannot be indexed, so no other access of a loop may wander through the same array.
+    indexed = {(one.loop, one.space, one.arrays) for one in code.accesses if one.step != 0}
+
+    def can_stay(access: Access) -> bool:
+        loop = access.loop
+        if not loop or access.step != 0:
+            return (access.space, access.operation) == ("global", "load")
+        alone = access.space != "local" and (loop, access.space, access.arrays) not in indexed
+        return alone and access.repeats == "stored" and loop.trips >= 2 and not loop.synchronises
+
     repeated = (one for one in code.accesses if one.repeats and one.operation != "atomic")
-    return [one for one in repeated if _count_row_bytes(one) <= _MOST_KEPT_BYTES and _can_stay(one, code)]
-
-
-def _can_stay(access: Access, code: Code) -> bool:
-    loop = access.loop
-    if not loop or access.step != 0:
-        return (access.space, access.operation) == ("global", "load")
-    # Registers cannot be indexed, so no other access of the loop may wander through the same array.
-    alike = (one for one in code.accesses if (one.loop, one.space, one.arrays) == (loop, access.space, access.arrays))
-    alone = access.space != "local" and all(one.step == 0 for one in alike)
-    return alone and access.repeats == "stored" and loop.trips >= 2 and not loop.synchronises
+    return [one for one in repeated if _count_row_bytes(one) <= _MOST_KEPT_BYTES and can_stay(one)]
 
 
 def _count_row_bytes(access: Access) -> float:

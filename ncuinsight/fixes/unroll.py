@@ -1,5 +1,7 @@
 """A short loop spends most of its instructions on counting, indexing and bounds tests."""
 
+from collections import defaultdict
+
 from ncuinsight.code import read_code
 from ncuinsight.fixes import effects
 from ncuinsight.fixes.effects import NEW_RESOURCES
@@ -24,11 +26,12 @@ _REMOVED = 0.85  # of the overhead: edges still need their tests
 def list_short_loops(code: Code) -> list[Loop]:
     """List the loops that could be unrolled whole: all threads make the same few trips, and so in any inner loop."""
     lengths: dict[Loop, float] = {}
+    inside: dict[Loop | None, float] = defaultdict(float)
     for loop in sorted(code.loops, key=lambda loop: -len(loop.nest)):
-        inner = [lengths.get(one, _LONGEST_UNROLLED) for one in code.loops if one.parent is loop]
-        length = loop.trips * (loop.length + sum(inner))
+        length = loop.trips * (loop.length + inside[loop])
         if loop.uniform and not loop.synchronises and loop.trips <= _MOST_TRIPS and length < _LONGEST_UNROLLED:
             lengths[loop] = length
+        inside[loop.parent] += lengths.get(loop, _LONGEST_UNROLLED)
     return sorted(lengths, key=lambda loop: -loop.instructions_pct)
 
 

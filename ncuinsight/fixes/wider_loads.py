@@ -10,6 +10,7 @@ from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import (
     add_up,
     is_overhead,
+    name_access,
     name_stretch,
     share_of_instructions,
     share_of_load_waits,
@@ -24,6 +25,7 @@ from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
+from ncuinsight.model.quantities import capitalised, counted
 from ncuinsight.perf.by_design import MANY_REGISTERS
 from ncuinsight.perf.measures import DRAM_BYTES, L2_BYTES, LOADS_IN_FLIGHT, THREADS, WAVES
 from ncuinsight.perf.pair import Pair
@@ -88,6 +90,7 @@ def find(run: Run) -> Flaw | None:
     if _has_enough_in_flight(run, width) or (run.limits.workload is None and run.nearly_full):
         return None
     figures, evidence = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}, run.evidence(*MEASURES)
+    figures |= {"whole_loads": round(figures["in_flight"])} if "in_flight" in figures else {}
     if run.code and (ahead := _count_ahead(run, run.code)):
         change = Change(memory_latency=figures["in_flight"] / ahead, rewrites=True)
         return Flaw(ID, change, "likely", "ahead", figures | {"ahead": ahead}, evidence)
@@ -252,6 +255,23 @@ def _was_unrolled(pair: Pair) -> bool:
     return same and waited and pair.warps_ratio <= 1 and pair.timing == "faster" and below(pair.change(_WAITED), 0.8)
 
 
+def _advise(flaw: Flaw, launch: Launch) -> str:
+    """Leave out what the code does already, and vectors for loads that do not lie side by side."""
+    vectors = "load 16 bytes per thread at a time through an aligned vector type such as float4 or int4"
+    code = read_code(launch)
+    loads = _list_loads(code) if code else []
+    if code is None or not loads:
+        return (
+            f"{capitalised(vectors)}, or give each thread four elements and issue all four loads before using any. "
+            "Mark the pointers __restrict__."
+        )
+    slowest, in_flight = max(loads, key=lambda load: load.stalls_pct), max(1, flaw.count("whole_loads") or 1)
+    if slowest.bytes < _WIDEST and (slowest.pattern == "contiguous" or slowest.run_bytes >= _WIDEST):
+        return f"{capitalised(name_access(slowest))} takes {counted(slowest.bytes, 'byte')}: {vectors}."
+    more = "Unroll the loop" if slowest.loop and slowest.pattern != "chase" else "Give each thread four elements"
+    return f"{more}, and issue {4 * in_flight} loads before using any; it now waits after {in_flight}."
+
+
 def _advise_on_ahead(flaw: Flaw, launch: Launch) -> str:
     code, ahead = read_code(launch), flaw.count("ahead") or _MOST_AHEAD
     return (
@@ -266,13 +286,12 @@ _FEW_IN_FLIGHT = Form(
     done="each thread now keeps more bytes in flight",
     undone="each thread now keeps fewer bytes in flight",
     symptoms=(
-        "Warps spend {wait_pct:%} of their time waiting for loads, with {in_flight:load} of {bytes_per_load:byte} in "
+        "Warps spend {wait_pct:%} of their time waiting for loads, with {whole_loads:load} of {bytes_per_load:byte} in "
         "flight at a time.",
         "Warps spend {wait_pct:%} of their time waiting for loads, with too few bytes in flight.",
         "Too few bytes are in flight to fill the memory system.",
     ),
-    advice="Load 16 bytes per thread at a time through an aligned vector type such as float4 or int4, or give each "
-    "thread four elements and issue all four loads before using any. Mark the pointers __restrict__.",
+    advice=_advise,
     condition="each thread's addresses do not depend on what it has just loaded",
     locate=GLOBAL_LOADS,
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ncuinsight.model.instructions import Instruction, SourceLine
@@ -111,7 +112,7 @@ class Access:
         return self.total("ideal_sectors") + self.total("local_sectors")
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Code:
     digest: str  # equal for equal machine code
     size: int  # instructions, whether they ran or not
@@ -121,7 +122,7 @@ class Code:
     accesses: tuple[Access, ...]  # the most sectors first
     spent: Mapping[Purpose, float]  # shares of all instructions, which add up to 1
 
-    @property
+    @cached_property
     def hottest(self) -> Stretch:
         """The loop, or the code outside loops, where warps spend most of their time."""
         return max((*self.loops, self.outside), key=lambda part: (part.samples_pct, part.instructions_pct))

@@ -15,13 +15,14 @@ from ncuinsight.render.document import Block, Bullets, Command, Folded, Heading,
 from ncuinsight.sanitise import clip
 
 _FEWEST_ROWS = 10
+_LONGEST_QUOTE = 200
 _GAP = 2
 _NARROWEST_WRAP = 24
 
 
-def to_text(results: Results, *, colour: bool = False, width: int = 100) -> str:
+def to_text(results: Results, *, colour: bool = False, width: int = 100, source_text: bool = True) -> str:
     """Warnings are left to the caller, since they belong on standard error."""
-    return write(_content(results), colour=colour, width=width)
+    return write(_content(results, source_text), colour=colour, width=width)
 
 
 def write(blocks: Iterable[Block], *, colour: bool, width: int) -> str:
@@ -29,12 +30,14 @@ def write(blocks: Iterable[Block], *, colour: bool, width: int) -> str:
     return text if colour else click.unstyle(text)
 
 
-def _content(results: Results) -> Iterator[Block]:
+def _content(results: Results, source_text: bool) -> Iterator[Block]:
     rows = max(_FEWEST_ROWS, sum(kernel.detailed for kernel in results.kernels))
     yield Heading(["ncuinsight", "·", labels.subject(results)], level=1)
     if results.sides:
         yield from sections.runs(results.sides)
     yield from sections.answer(results.answer)
+    if source_text and results.focus == "kernel" and results.kernels:
+        yield from _quote(results.kernels[0])
     yield from observations.blocks(results, rows)
     if application := results.leading_total:
         yield from totals.contributions(application, rows)
@@ -66,6 +69,13 @@ def _content(results: Results) -> Iterator[Block]:
     if len(pairs) > (results.focus == "comparison") and not results.contests:
         yield from sections.comparison_table(pairs, rows)
     yield from sections.left_over(results, rows)
+
+
+def _quote(kernel: KernelResult) -> Iterator[Block]:
+    """Show the line that the next step is about."""
+    lead = kernel.decision.opportunity
+    if lead and lead.locations and (text := lead.locations[0].source_text):
+        yield Paragraph([Strong(f"{labels.place(lead.locations[0])}:"), clip(text, _LONGEST_QUOTE)])
 
 
 def _kernel(kernel: KernelResult) -> Iterator[Block]:

@@ -23,7 +23,7 @@ def reports(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_a_line_is_in_every_output_and_its_text_only_in_the_page():
+def test_a_line_is_in_every_output_and_its_text_only_in_the_page_and_the_terminal():
     report = ncuinsight.analyze(FIXTURES / "copy_scalar_w8.ncu-repz")
     (entry,) = (entry for entry in report.results.kernels[0].opportunities if entry.fix == "wider-loads")
     (location,) = entry.locations
@@ -32,7 +32,8 @@ def test_a_line_is_in_every_output_and_its_text_only_in_the_page():
     pages = [read_text(report.to_html(source_text=shown)) for shown in (True, False)]
     assert [code in page for page in pages] == [True, False]
     assert all(place in text for text in (*pages, report.to_markdown(), report.to_text()))
-    assert not any(code in text for text in (report.to_markdown(), report.to_text(), report.to_json(private=True)))
+    assert [code in report.to_text(source_text=shown, width=300) for shown in (True, False)] == [True, False]
+    assert not any(code in text for text in (report.to_markdown(), report.to_json(private=True)))
     stated = next(one for one in report.to_dict()["kernels"][0]["opportunities"] if one["fix"] == entry.fix)
     assert (stated["locations"][0]["file"], stated["locations"][0]["line"]) == (location.file, location.line)
 

@@ -24,11 +24,11 @@ def reports(tmp_path_factory):
 
 @pytest.mark.slow
 def test_a_line_is_in_every_output_and_its_text_only_in_the_page_and_the_terminal():
-    report = ncuinsight.analyze(FIXTURES / "copy_scalar_w8.ncu-repz")
-    (entry,) = (entry for entry in report.results.kernels[0].opportunities if entry.fix == "wider-loads")
+    report = ncuinsight.analyze(FIXTURES / "vignette_before.ncu-repz")
+    (entry,) = (entry for entry in report.results.kernels[0].opportunities if entry.fix == "coalesce")
     (location,) = entry.locations
     place, code = f"{location.file}:{location.line}", location.source_text.strip()
-    assert place == "copy_scalar.cu:5"
+    assert place == "vignette.cu:9"
     pages = [read_text(report.to_html(source_text=shown)) for shown in (True, False)]
     assert [code in page for page in pages] == [True, False]
     assert all(place in text for text in (*pages, report.to_markdown(), report.to_text()))

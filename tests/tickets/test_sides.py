@@ -154,6 +154,16 @@ def test_a_later_upload_is_the_later_run(answer, name, together):
 @pytest.mark.parametrize(
     ("uploads", "expected"),
     [
+        ("before=100 after=140; rebased_on_main=90", [(100, 90), (140, 90)]),
+        ("before=100 after=140; old_block_size=90", [(100, 90), (140, 90)]),
+        ("a=100 b=140; main_loop_unrolled=90", [(100, 90), (140, 90)]),
+        ("naive=100; tiled=50; naive_unrolled=90", [(100, 90), (50, 90)]),
+        ("tiled=50; naive_gemm=100", [(100, 50)]),
+        ("gemm_pr=140; gemm_main=100", [(100, 140)]),
+        ("before=900 after=140; before_rerun=100", [(100, 140)]),
+        ("before_n1=100 after_n1=90 before_n4=400 after_n4=360", [(500, 450)]),
+        ("after_fp16=9 after_fp32=18; old_fp16=10 old_fp32=20", [(30, 27)]),
+        ("old_fp16=10 old_fp32=20; new_fp16=15 new_fp32=25; fix_fp16=5 fix_fp32=9", [(30, 14), (40, 14)]),
         ("before=900 after=140; before=100", [(100, 140)]),
         ("before=900 after=140; baseline=100", [(100, 140)]),
         ("before=140 after=140; before=100", [(100, 140)]),

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -13,8 +14,15 @@ from ncuinsight.loaders.sources.files import InputFile, Scratch, files_of
 from ncuinsight.model.profile import Profile
 from ncuinsight.model.run_labels import Side, side_of
 from ncuinsight.sanitise import printable
-from ncuinsight.tickets.intake.file_names import distinct, file_name, is_unrelated, suggests_profile
-from ncuinsight.tickets.intake.uploads import Offer, Paste, Upload
+from ncuinsight.tickets.intake.file_names import (
+    distinct,
+    file_name,
+    find_part,
+    is_unrelated,
+    suggests_profile,
+    words_of,
+)
+from ncuinsight.tickets.intake.uploads import Offer, Paste, Upload, came_together
 from ncuinsight.tickets.marker import FILE_DIGITS, UNSETTLED, Marker, digest
 from ncuinsight.tickets.trackers.failures import NotShared, Refused, TooLarge, Unavailable
 from ncuinsight.tickets.trackers.replies import MEGABYTE
@@ -34,6 +42,7 @@ class Document:
     path: Path
     content: str  # a digest
     side: Side | None
+    part: str | None  # of its run: a rank, or a case such as fp16
     upload: int
     source: Upload
     profile: Profile
@@ -99,13 +108,13 @@ class Collection:
 def collect(tracker: Tracker, offer: Offer, folder: Path, largest_bytes: int, edition: str) -> Collection:
     """Raises if a download meets a passing fault, as any answer without that file could be the wrong one."""
     found, uploads = Collection(offer.digest(), edition), offer.uploads
-    collector = _Collector(tracker, found, folder, largest_bytes)
     if len(uploads) > MOST_UPLOADS:
         skipped = f"all between {uploads[0].name} and {uploads[1 - MOST_UPLOADS].name}"
         cause = f"only {MOST_UPLOADS} uploads are read from one ticket"
         found.problems.append(Problem(skipped, cause, "open a new ticket", worth_telling=False))
         uploads = (uploads[0], *uploads[1 - MOST_UPLOADS :])
     found.uploads = uploads
+    collector = _Collector(tracker, found, folder, largest_bytes)
     names: list[str] = []
     for upload in uploads:
         names.append(distinct(upload.name, names))
@@ -118,11 +127,22 @@ def collect(tracker: Tracker, offer: Offer, folder: Path, largest_bytes: int, ed
     return found
 
 
+def _find_cases(uploads: Sequence[Upload]) -> list[frozenset[str]]:
+    """Baselines that came together, as before_fp16 and before_fp32, name the cases that each run measures."""
+    baselines = [(upload, words_of(upload.name)) for upload in uploads if side_of(upload.name) == "before"]
+    return [
+        words
+        for (upload, words), (other, others) in permutations(baselines, 2)
+        if words and others and words != others and came_together(upload, other)
+    ]
+
+
 class _Collector:
     def __init__(self, tracker: Tracker, found: Collection, folder: Path, largest_bytes: int) -> None:
         self.found = found
         self._tracker = tracker
         self._folder = folder
+        self._cases = _find_cases(found.uploads)
         self._largest_bytes = largest_bytes
         self._budget_bytes = largest_bytes * FILES_OF_LARGEST_SIZE
 
@@ -171,8 +191,8 @@ class _Collector:
                 continue
             side, pasted = side_of(full_name), isinstance(upload, Paste)
             if not (_is_our_answer(file, profile) or (pasted and _is_a_remark(profile))):
-                document = Document(shown, file, _hash(file), side, place, upload, profile)
-                self.found.documents.append(document)
+                part = find_part(shown, self._cases)
+                self.found.documents.append(Document(shown, file, _hash(file), side, part, place, upload, profile))
         scratch.remove()
 
     def _load(self, member: InputFile | InputError, name: str, folder: Path) -> tuple[Path, Profile]:
@@ -185,7 +205,7 @@ class _Collector:
         size = sum(path.stat().st_size for path in (member.path, *(document.path for document in kept)))
         if len(kept) >= MOST_DOCUMENTS or size > limits.UNPACKED_BYTES:
             raise InputError(name, "earlier files make up all that is read from one ticket", "open a new ticket")
-        profile = load(member.path)
+        profile = load(member.path, machine_code=False)
         taken = {file.name for file in folder.iterdir()}
         return member.path.rename(folder / distinct(file_name(name), taken)), profile
 

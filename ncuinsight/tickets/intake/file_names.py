@@ -1,9 +1,9 @@
 """What a file's name tells."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
-from ncuinsight.model.run_labels import side_of
+from ncuinsight.model.run_labels import rank_in, side_of, without_run_words
 from ncuinsight.sanitise import printable
 
 _UNRELATED = re.compile(
@@ -22,6 +22,18 @@ def is_unrelated(name: str) -> bool:
 
 def suggests_profile(name: str) -> bool:
     return bool(_PROFILE_HINT.search(name) or side_of(name))
+
+
+def words_of(name: str) -> frozenset[str]:
+    """Give what a name says besides its run and its format: gemm_old.raw.csv says gemm."""
+    return frozenset(without_run_words(re.sub(r"\.[A-Za-z].*", "", name)).split())
+
+
+def find_part(name: str, cases: Iterable[frozenset[str]]) -> str | None:
+    """Find the part of a run that a file holds: a rank, or the case whose words its name has."""
+    own = words_of(name)
+    fitting = [case for case in cases if case == own or (case < own and not "".join(case).isdigit())]
+    return rank_in(name) or " ".join(sorted(max(fitting, key=len, default=()))) or None
 
 
 def file_name(name: str) -> str:

@@ -1,15 +1,19 @@
 """Sorts a ticket's documents into runs of the program, and picks the runs to compare."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from ncuinsight.model.names.spelling import name_key
 from ncuinsight.model.profile import NSYS, Launch
-from ncuinsight.model.run_labels import Side, is_bare_label, order_runs, rank_in
+from ncuinsight.model.run_labels import Side, is_bare_label, order_runs
 from ncuinsight.tickets.intake.collect import Document
 from ncuinsight.tickets.intake.duplicates import drop_duplicates, is_same_capture
+from ncuinsight.tickets.intake.file_names import words_of
 from ncuinsight.tickets.intake.uploads import came_together
+
+_OF_ANY_PROFILE = frozenset({"ncu", "profile", "report", "results", "output", "pasted", "text"})
 
 
 @dataclass(slots=True, eq=False)
@@ -100,7 +104,7 @@ def _place(document: Document, files: GroupedFiles) -> None:
     elif not _is_full(document) and full_runs >= (1 if _is_typed(document) else 2):
         files.partial_profiles.append(document)
     else:
-        later = (at for at, run in enumerate(runs) if _goes_before(document, run, only_run=len(runs) == 1))
+        later = (at for at, run in enumerate(runs) if _goes_before(document, run, runs))
         runs.insert(next(later, len(runs)), Version([document]))
 
 
@@ -127,7 +131,8 @@ def _replaces(new: Document, old: Document) -> bool:
     if _is_uploaded_again(new, old):
         alike = new.name.partition("/")[2] == old.name.partition("/")[2]
     else:
-        same_role = bool(_role(new)) and _role(new) == _role(old) and rank_in(new.name) == rank_in(old.name)
+        same_role = bool(_role(new)) and _role(new) == _role(old) and new.part in (None, old.part)
+        same_role = same_role and not _may_name_a_change(new, old)
         only_role = same_role and all(is_bare_label(each.name.partition(".")[0]) for each in (new, old))
         alike = same_role and (only_role or not _other_kernels(new, [old])) and not _are_versions(new, old)
     return alike and not is_same_capture(new, old)
@@ -144,6 +149,14 @@ def _role(document: Document) -> Side | None:
     return document.side or ("before" if _is_named_earlier(document.label, "current") else None)
 
 
+def _may_name_a_change(document: Document, first: Document) -> bool:
+    """Whether its role is in doubt: old_block_size and rebased_on_main are no baselines, as before_rerun is."""
+    if re.search("(?i)before|after|baseline", document.name) or (document.side and _role(first) != document.side):
+        return False
+    kernels = {word for launch in document.profile.launches for word in words_of(_function(launch.kernel))}
+    return not words_of(document.source.name) <= words_of(first.source.name) | kernels | _OF_ANY_PROFILE
+
+
 def _are_versions(one: Document, other: Document) -> bool:
     """As main_v1 and main_v2 are: their names differ in their version numbers alone."""
     names = [document.name for document in (one, other)]
@@ -152,13 +165,16 @@ def _are_versions(one: Document, other: Document) -> bool:
     return not one.side and len(words) == 1 and numbers[0] != numbers[1] and order_runs(names) is not None
 
 
-def _goes_before(document: Document, run: Version, *, only_run: bool) -> bool:
+def _goes_before(document: Document, run: Version, runs: list[Version]) -> bool:
     """A baseline or a lower version does. Of just two that came together, so does any that is not called new itself."""
     first = run.profiles[0]
     if not _is_named_earlier(document.label, run.label):
         return False
-    in_a_pair = only_run and came_together(document.source, first.source) and not _is_named_earlier("", document.label)
-    return in_a_pair or _role(document) == "before" or _are_versions(document, first)
+    in_a_pair = len(runs) == 1 and came_together(document.source, first.source)
+    if in_a_pair and not _is_named_earlier("", document.label):
+        return True
+    is_baseline = _role(document) == "before" and not _may_name_a_change(document, runs[0].profiles[0])
+    return is_baseline or _are_versions(document, first)
 
 
 def _is_named_earlier(label: str, other: str) -> bool:
@@ -180,16 +196,16 @@ def _is_full(document: Document) -> bool:
 
 
 def _belongs(document: Document, run: Version) -> bool:
-    """An archive holds one run a side; so do the ranks of a job, and files such as before_gemm and before_conv."""
+    """An archive holds one run a side; so do its ranks or cases, and files such as before_gemm and before_conv."""
     last = run.profiles[-1]
     if document.side != run.side:
         return False
     other_kernels = _other_kernels(document, run.profiles)
     if document.upload == last.upload:
         return bool(run.side) or order_runs([document.name, last.name]) is None or other_kernels
-    ranks = [rank_in(each.name) for each in (document, *run.profiles)]
-    another_rank = all(ranks) and ranks[0] not in ranks[1:] and order_runs([document.name, last.name]) is None
-    return another_rank or (bool(run.side) and other_kernels)
+    parts = [each.part for each in (document, *run.profiles)]
+    another_part = all(parts) and parts[0] not in parts[1:] and order_runs([document.name, last.name]) is None
+    return another_part or (bool(run.side) and other_kernels)
 
 
 def _other_kernels(document: Document, others: list[Document]) -> bool:

@@ -10,7 +10,8 @@ from ncuinsight.analysis.ranks import may_be_ranks
 from ncuinsight.analysis.repeats import Group, configuration_key
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import family_key, function_name
-from ncuinsight.model.names.versions import job_named_by, normalise_version
+from ncuinsight.model.names.spelling import parameter_key
+from ncuinsight.model.names.versions import job_named_by, normalise_version, strip_bare_number
 from ncuinsight.model.profile import UNNAMED_KERNEL
 from ncuinsight.model.run_labels import (
     UNLABELLED,
@@ -24,7 +25,7 @@ from ncuinsight.perf.conditions import other_device
 from ncuinsight.perf.measures import FLOPS, SHARED_PER_BLOCK, THREADS
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import within
-from ncuinsight.perf.work import Work, compare_work
+from ncuinsight.perf.work import SAME_COUNT, Work, compare_work
 
 _TUNED = ("block_size", "registers_per_thread", SHARED_PER_BLOCK, "carve_out_bytes", "theoretical_occupancy_pct")
 # Where no counter shows that the work is the same, a larger change in time is taken for another job:
@@ -44,10 +45,13 @@ def variant_sets(groups: Sequence[Group]) -> list[list[Group]]:
     jobs = _find_shared_jobs({group.name for group in timed})
     if any(map(_is_called_baseline, timed)):
         jobs = {group.name: "versions" for group in timed}
+    sets = _find_versions_by_work(timed, jobs)
+    placed = {group for found in sets for group in found}
     families = defaultdict(list)
     for group in timed:
-        families[jobs.get(group.name) or family_key(group.name)].append(group)
-    sets = [found for family in families.values() for found in _split(_in_order(family))]
+        if group not in placed:
+            families[jobs.get(group.name) or family_key(group.name)].append(group)
+    sets += [found for family in families.values() for found in _split(_in_order(family))]
     return [found for found in sets if len(found) > 1]
 
 
@@ -110,6 +114,38 @@ def _find_shared_jobs(names: Collection[str]) -> dict[str, str]:
         if len(set(map(function_name, found))) > 1
         for name in found
     }
+
+
+def _find_versions_by_work(groups: Sequence[Group], named: Collection[str]) -> list[list[Group]]:
+    """Find kernels that are numbered (reduce0, reduce1) or named like known versions, and whose work shows one job."""
+    jobs = {group: job_named_by(function_name(group.name)) for group in groups if not library_of(group.name)}
+    alike = defaultdict(list)
+    for group, job in jobs.items():
+        alike[job.partition(" ")[0], parameter_key(group.name)].append(group)
+    sets = []
+    for found in alike.values():
+        stems = {strip_bare_number(jobs[group]) for group in found}
+        numbered = len(stems) == 1 and None not in stems
+        joins_versions = 1 < sum(group.name in named for group in found) < len(found)
+        if (numbered or joins_versions) and _try_one_job_in_turn(found):
+            sets.append(_in_order(found))
+    return sets
+
+
+def _try_one_job_in_turn(groups: Sequence[Group]) -> bool:
+    """Stages alternate in a loop, or run like code on other data. An MLP's two products have equal arithmetic."""
+    if len({function_name(group.name) for group in groups}) < max(len(groups), 2):
+        return False
+    for first, second in pairwise(groups):
+        if not _two_files(first, second) and first.launches[-1].index > second.launches[0].index:
+            return False
+    pairs = [_pair(first, second) for first, second in pairwise(groups)]
+    same_input = all(within(pair.change("dram_read_bytes"), SAME_COUNT) for pair in pairs)
+    same_work = len(pairs) > 1 and all(compare_work(pair).verdict == "same" for pair in pairs)
+    other_code = any(
+        not within(pair.change("instructions") or pair.change("duration_ns"), SAME_COUNT) for pair in pairs
+    )
+    return (same_input or same_work) and other_code and not any(map(other_device, pairs))
 
 
 def _in_order(variants: Sequence[Group]) -> list[Group]:

@@ -2,9 +2,10 @@
 
 import re
 
+import pandas
 import pytest
 
-from ncuinsight import analyze
+from ncuinsight import analyze, load
 from tests.paths import FIXTURES
 
 FAULTS = FIXTURES / "faults"
@@ -63,6 +64,27 @@ def test_files_that_are_named_as_versions_are_ranked(tmp_path, names):
 def test_the_kernels_of_a_program_are_no_versions(tmp_path, names):
     results = sweep_as(tmp_path, names)
     assert (results.focus, results.comparisons) == ("application", ())
+
+
+@pytest.mark.parametrize(
+    ("names", "order", "ranked"),
+    [
+        (("copy0", "copy1"), (0, 1), True),
+        (("copy_kernel_1", "copy_kernel_2"), (0, 0, 1, 1), True),
+        (("copyUnrolled", "copyShared", "copyInterleaved"), (0, 1, 2), True),
+        (("copy0", "copy1"), (0, 1, 0, 1), False),
+        (("copy_pass1", "copy_pass2"), (0, 1), False),
+        (("copy_in", "copy_out"), (0, 1), False),
+        (("copy0", "copy1", "copy2"), (0, 2), False),
+        (("copy0", "copy1", "copy2", "copy3"), (0, 3), False),
+    ],
+)
+def test_numbered_kernels_are_versions_if_other_code_reads_the_same_data(tmp_path, names, order, ranked):
+    exports = ("copy_trade_loads1", "copy_trade_loads64", "copy_trade_loads1", "l1_reuse_w16")
+    frames = [load(FIXTURES / f"{exports[at]}.raw.csv").to_frame().assign(kernel=names[at]) for at in order]
+    frame = pandas.concat(frames, ignore_index=True).assign(source="p", mangled=None, position=range(len(order)))
+    results = analyze(frame).results
+    assert (results.focus != "application", results.answer.confidence == "confirmed" and ranked) == (ranked, False)
 
 
 def test_equal_arithmetic_in_two_files_does_not_make_versions(tmp_path):

@@ -11,6 +11,7 @@ _METHOD = re.compile(
     r"|ilp|(?:fast|slow)(?:er)?|simple|basic)\b(?: \d+)?"
 )
 _NUMBERED_TRY = re.compile(r"(?i)(?:variant|impl|attempt|(?<![a-z])(?:try|opt))[ _-]?(?=\d)")
+_STAGE = re.compile(r"\b(?:step|stage|pass|phase|part|level|layer|round|sweep|iter|dim|axis|rk|k)s? \d+$")
 
 
 def normalise_version(name: str) -> str:
@@ -21,3 +22,9 @@ def normalise_version(name: str) -> str:
 def job_named_by(name: str) -> str:
     """Take the version and the method out of a name: gemm_naive, gemm_v2 and gemmTiled32 all name gemm."""
     return " ".join(_METHOD.sub("", without_run_words(normalise_version(name))).split())
+
+
+def strip_bare_number(job: str) -> str | None:
+    """Take the number off a job such as "reduce 3". None if it has none, or numbers a program's stages."""
+    stem, _, last = job.rpartition(" ")
+    return stem if last.isdigit() and not _STAGE.search(job) else None

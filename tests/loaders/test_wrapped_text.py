@@ -1,6 +1,8 @@
 """Output that a terminal or a mail program wrapped."""
 
+import csv
 import io
+import re
 import textwrap
 
 import pytest
@@ -17,6 +19,17 @@ def cut(text, width):
 
 def between_words(text, width):
     return "".join(f"{textwrap.fill(line, width, break_on_hyphens=False)}\n" for line in text.splitlines())
+
+
+def after_spaces(text, width):
+    """As `fold -s` does."""
+    piece = re.compile(rf".{{1,{width}}}$|.{{0,{width - 1}}} |.{{{width}}}")
+    return "".join(f"{part}\n" for line in text.splitlines() for part in piece.findall(line) or [""])
+
+
+def as_in_mail(text, width):
+    lines = (textwrap.fill(line, width, break_on_hyphens=False, break_long_words=False) for line in text.splitlines())
+    return "".join(f"{line}\n" for line in lines)
 
 
 def under(prefix, text):
@@ -48,10 +61,40 @@ def test_text_that_was_cut_at_any_width_is_rejoined(name, way):
 
 
 @pytest.mark.slow
-def test_a_raw_page_and_a_build_log_are_rejoined():
-    page, log = ((FIXTURES / name).read_text() for name in ("triad_w32.raw.csv", "spill.build.log"))
+def test_a_raw_page_is_rejoined():
+    page = (FIXTURES / "triad_w32.raw.csv").read_text()
     assert values(read(cut(page, 80))) == values(read(page))
-    assert all(read(cut(log, width)).builds == read(log).builds for width in range(40, 100, 3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wrap", [cut, between_words, after_spaces, as_in_mail])
+@pytest.mark.parametrize(("name", "prefix"), [("spill", ""), ("linked", ""), ("spill", "12:00:01 ")])
+def test_a_build_log_is_rejoined(name, prefix, wrap):
+    log = under(prefix, (FIXTURES / f"{name}.build.log").read_text())
+    expected = read(log).builds
+    assert [width for width in range(40 + len(prefix), 101) if read(wrap(log, width)).builds != expected] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wrap", [between_words, after_spaces, as_in_mail])
+@pytest.mark.parametrize("name", ["ldsm_conflicts", "counter_only", "two_similar_names"])
+def test_names_of_kernels_and_metrics_survive_wrapping_between_words(name, wrap):
+    text = (FIXTURES / f"faults/{name}.txt").read_text()
+    expected = [(launch.kernel, launch.metrics) for launch in read(text).launches]
+    for width in range(40, 82):
+        assert [(launch.kernel, launch.metrics) for launch in read(wrap(text, width)).launches] == expected, width
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wrap", [WAYS["trimmed"], after_spaces, as_in_mail])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_a_csv_is_rejoined_with_or_without_its_quotes(quoting, wrap):
+    lines = (FIXTURES / "live/live_four_metrics.csv").read_text().splitlines()
+    saved = io.StringIO()
+    csv.writer(saved, quoting=quoting, lineterminator="\n").writerows(csv.reader(x for x in lines if x[0] == '"'))
+    expected = [launch.metrics for launch in read(saved.getvalue()).launches]
+    for width in range(40, 133, 4):
+        assert [launch.metrics for launch in read(wrap(saved.getvalue(), width)).launches] == expected, width
 
 
 @pytest.mark.slow

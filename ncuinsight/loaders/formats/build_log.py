@@ -10,13 +10,19 @@ from ncuinsight.model.names.spelling import kernel_name, name_key, parameter_key
 from ncuinsight.model.profile import UNNAMED_KERNEL, Build, Launch
 
 _TOOL = re.compile(r"\b(ptxas|nvlink)(?:\.exe)?\s*(?:: )?info\s*:\s*(.*)")
-_ENTRY = re.compile(r"Compiling entry function ['\u2018\"]([^'\u2019\"]+)['\u2019\"](?: for ['\u2018\"](\w+))?")
-_PROPERTIES = re.compile(r"Function properties for ['\u2018]?([^'\u2019]+)")
-_FRAME = re.compile(r"\b(\d{1,9}) bytes stack frame, (\d{1,9}) bytes spill stores, (\d{1,9}) bytes spill loads")
-_REGISTERS = re.compile(r"[Uu]sed (\d{1,9}) registers")
-_BARRIERS = re.compile(r"used (\d{1,9}) barriers")
-_SHARED = re.compile(r"\b(\d{1,9})(?:\+(\d{1,9}))? bytes smem")
-_TARGET = re.compile(r"\(target: (\w+)\)")
+# Where a line was wrapped, the space at the break may be gone.
+_ENTRY, _PROPERTIES, _FRAME, _REGISTERS, _BARRIERS, _SHARED, _TARGET = (
+    re.compile(pattern.replace(" ", " ?"))
+    for pattern in (
+        r"Compiling entry function ['\u2018\"]([^'\u2019\"]+)['\u2019\"](?: for ['\u2018\"](\w+))?",
+        r"Function properties for ['\u2018]?([^'\u2019]+)",
+        r"\b(\d{1,9}) bytes stack frame, (\d{1,9}) bytes spill stores, (\d{1,9}) bytes spill loads",
+        r"[Uu]sed (\d{1,9}) registers",
+        r"used (\d{1,9}) barriers",
+        r"\b(\d{1,9})(?:\+(\d{1,9}))? bytes smem",
+        r"\(target: (\w+)\)",
+    )
+)
 _RESERVED_BYTES = 1024
 
 

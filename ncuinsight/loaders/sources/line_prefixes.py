@@ -104,6 +104,9 @@ def _attach_pieces(lines: list[str]) -> list[str]:
     pieces = [cut and start != usual for start, cut in zip(starts, goes_on, strict=True)]
     if len(usual) < 2 or not re.search(r"[0:\]]", usual) or count < 0.8 * goes_on.count(False) or sum(pieces) < 2:
         return lines
+    for line, following, start in zip(lines, lines[1:], starts[1:], strict=False):
+        if start != usual and len(line) < width <= len(line) + len(following.partition(" ")[0]):
+            return lines  # it was wrapped between words, or trimmed, and its spaces must be put back too
     joined: list[str] = []
     for line, is_piece in zip(lines, pieces, strict=True):
         joined.append(joined.pop().rstrip("\n") + line if is_piece else line)

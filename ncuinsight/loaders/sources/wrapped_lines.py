@@ -6,7 +6,7 @@ that it is unfinished, so text that was never wrapped passes unchanged.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 
 from ncuinsight.loaders.sources.windows import take_windows
 
@@ -15,16 +15,20 @@ Tagged = tuple[str, str]  # the tag of a log's line, and its text
 _NARROWEST, _WIDEST_TERMINAL = 40, 400
 _FEWEST_CUTS = 3
 _MOST_PIECES_OF_A_HEADING = 200
-_RESULT = re.compile(r'  +\S|ptxas |-----|\|| *Section: |.*","')
+_RESULT = re.compile(r'  +\S|ptxas |nvlink |-----|\|| *Section: |.*","|ID,Process ID,|\d+,\d+,[^\d,]')
 _RULER = re.compile(r" *-----[- ]*$")
 _REST_OF_A_RULER = re.compile(r" ?-[- ]*$")
 _BEGINS_A_LINE = re.compile(r"==[A-Z]+==|```|\[\d+\] \S+@|ptxas |nvlink | *Section: |  +-----")
 _PROSE = re.compile(r"  +(?:Section: |Table Name : |Warning: |Note: |(?:OPT|WRN|INF|ERR)   )| {10}\S")
 _END_OF_A_HEADING = re.compile(r", ?(?:Context ?\d+, ?Stream ?\d+|Device ?\d+, ?CC ?\d+\.\d|Invocations ?\d+)$")
-_END_OF_A_BUILD_LINE = re.compile(r"(?:'sm_\w+'|spill loads|[sg]mem|cmem\[\d+\]|barriers|registers| ms|stack size)$")
-_WORD_BEFORE_A_NUMBER = re.compile(r", (?:Context|Stream|Device|CC|Invocations)$")
+_BUILD_LINE = re.compile(r"(?:.{0,80}[ >])?(?:(?:ptxas|nvlink) +info|\d+ bytes stack frame)")
+_END_OF_A_BUILD_LINE = re.compile(r"(?:'sm_\w+'|':|loads|[sgl]mem|cmem\[\d+\]|barriers|registers|\d ?ms|size|\))$")
+_BREAK_AT_A_SPACE = re.compile(r", (?:Context|Stream|Device|CC|Invocations)\n[\d(]|,\n[A-Za-z_]|\w\n[*&]|\nMetric ")
 _ROW_OF_NCUS_CSV = re.compile(r'"(?:ID|Process ID|\d*)","')
+_CSV_HEADER = re.compile(r'"?ID"?,"?Process ID')
+_RESAVED_ROW = re.compile(r"ID,Process ID,|\d+,\d+,\d*[^\d,.]|,{9}")
 _ENDS_IN_A_VALUE = re.compile(r"  [\d.,]+$")
+_INDENT = re.compile(r"(?:  ){1,2}\n")
 _NUMBER = re.compile(r" *[\d.,]+$")
 
 
@@ -34,7 +38,7 @@ class Rejoiner:
     def __init__(self) -> None:
         self.unsure = False
         self._width = 0
-        self._between_words = self._prose_is_wrapped = False
+        self._between_words = self._prose_is_wrapped = self._csv_is_wrapped = False
         self._ruler: list[str] = []  # in pieces, while in a table that was wrapped
         self._above = ""
 
@@ -52,7 +56,10 @@ class Rejoiner:
 
     def _measure(self, texts: list[str]) -> None:
         """Find the width, and whether lines were cut at it or between words."""
-        self._width = max((len(text.rstrip()) for text in texts if _RESULT.match(text)), default=0)
+        results = [text.rstrip() for text in texts if _RESULT.match(text)]
+        # A mail program lets a long word stick out.
+        of_words = max((len(text) for text in results if " " in text.lstrip() or "," in text), default=0)
+        self._width = max((len(text) for text in results if len(text) <= of_words + 1), default=0)
         if not 0 < self._width <= _WIDEST_TERMINAL:
             return
         full = [pair for pair in pairwise(map(str.rstrip, texts)) if self._was_full(*pair)]
@@ -69,14 +76,24 @@ class Rejoiner:
     def _join(self, texts: list[str], at: int) -> tuple[str, int]:
         """Give the whole line that starts here, and the number of its pieces."""
         first = texts[at]
-        if at + 1 == len(texts) or not (
-            self._ruler or _is_at_the_margin(texts[at + 1]) or first.startswith(('"', "|"))
-        ):
+        goes_on = at + 1 < len(texts) and _is_at_the_margin(texts[at + 1])
+        if goes_on and _INDENT.fullmatch(first) and self._was_full(first, texts[at + 1]):
+            texts[at + 1] = first.rstrip("\n") + texts[at + 1]  # a word too long for the line left its indent behind
+            text, taken = self._join(texts, at + 1)
+            return text, taken + 1
+        if at + 1 == len(texts) or not (self._ruler or goes_on or first.startswith(('"', "|"))):
             self._above = first
             return first, 1
         rest = (texts[place].rstrip() for place in range(at + 1, len(texts)))
         first = first.rstrip()
-        if _RULER.match(first):
+        if _CSV_HEADER.match(first):
+            self._csv_is_wrapped = re.match(r'[ ,"]{0,3}[A-Za-z]', texts[at + 1]) is not None
+        if _BUILD_LINE.match(first):
+            pieces = self._take_build_line(first, rest)
+        elif self._csv_is_wrapped and _RESAVED_ROW.match(first):  # only the next row shows where this one ends
+            pieces = [first, *takewhile(lambda piece: _is_at_the_margin(piece) and not _RESAVED_ROW.match(piece), rest)]
+            self.unsure = True
+        elif _RULER.match(first):
             pieces = self._take_ruler(first, rest)
         elif self._ruler and first.strip() and not _BEGINS_A_LINE.match(first):
             pieces = self._take_row(first, rest)
@@ -88,9 +105,22 @@ class Rejoiner:
         if len(pieces) == 1:
             return texts[at], 1
         trimmed = first.startswith('"') and min(map(len, pieces[:-1])) < self._width - 1
-        of_figures = bool(self._ruler) or first.startswith(('"', "ptxas"))
+        of_figures = bool(self._ruler) or first.startswith('"')
         self.unsure |= self._width < _NARROWEST or trimmed or (self._between_words and of_figures)
         return self._above + "\n" * texts[at + len(pieces) - 1].endswith("\n"), len(pieces)
+
+    def _take_build_line(self, first: str, rest: Iterator[str]) -> list[str]:
+        pieces = [first]
+        for piece in rest:
+            ended = _END_OF_A_BUILD_LINE.search("".join(pieces[-3:])) and not piece.startswith((",", ":"))
+            if (
+                ended
+                or _BUILD_LINE.match(piece)
+                or not (_is_at_the_margin(piece) and self._was_full(pieces[-1], piece))
+            ):
+                break
+            pieces.append(piece)
+        return pieces
 
     def _take_ruler(self, first: str, rest: Iterator[str]) -> list[str]:
         pieces = [first]
@@ -139,6 +169,7 @@ class Rejoiner:
         for piece in rest:
             at_a_space = self._between_words or first.startswith('"')
             full = self._was_full(pieces[-1], piece) if at_a_space else len(pieces[-1]) >= self._width - 1
+            full |= self._csv_is_wrapped and first.startswith('"') and whole.count('"') % 2 == 1
             full |= first.startswith("|") and piece.endswith("|") and piece[0] != "|"  # its cells are padded
             if not full or len(piece) > self._width or _BEGINS_A_LINE.match(piece):
                 break
@@ -154,13 +185,16 @@ class Rejoiner:
 
     def _glue(self, pieces: list[str]) -> str:
         """Put back the spaces that were trimmed off the end of each piece."""
+        if _BUILD_LINE.match(pieces[0]) and not any("(" in piece for piece in pieces):
+            return "".join(pieces)  # a mangled name holds no space, and nothing else needs one
         parts = []
+        some_end_early = not self._ruler and any(len(piece) < self._width - 1 for piece in pieces[:-1])
         for piece, following in pairwise(pieces):
             seam = piece.rpartition(" ")[2] + following.partition(" ")[0]
-            in_a_word = not self._between_words or len(seam) > self._width
-            before_a_number = re.match(r"[\d(]", following) and _WORD_BEFORE_A_NUMBER.search(piece[-20:])
-            unit_then_value = self._ruler and piece[-1:].isalpha() and _NUMBER.match(following)
-            if len(piece) >= self._width and in_a_word and not (unit_then_value or before_a_number):
+            in_a_word = not (self._between_words or some_end_early) or len(seam) > self._width
+            at_a_space = _BREAK_AT_A_SPACE.search(f"{piece[-20:]}\n{following[:7]}")
+            unit_then_value = self._ruler and re.match("[A-Za-z%]", piece[-1:]) and _NUMBER.match(following)
+            if len(piece) >= self._width and in_a_word and not (unit_then_value or at_a_space):
                 parts.append(piece)
             else:
                 parts.append(piece + ("  " if self._ruler else " "))
@@ -182,8 +216,6 @@ def _is_unfinished(line: str, following: str) -> bool:
         return "|" in following and (not following.startswith("|") or not line.endswith("|"))
     if not _is_at_the_margin(following):
         return False
-    if line.startswith("ptxas ") or " bytes stack frame" in line:
-        return following.startswith(",") or not _END_OF_A_BUILD_LINE.search(line)
     if _PROSE.match(line):
         return following[0] in " 0123456789" or not line.endswith(".")
     return _NUMBER.match(following) is not None and _ENDS_IN_A_VALUE.search(line) is not None

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from ncuinsight.gpu.products import product_in
+from ncuinsight.loaders.values.fields import words
 from ncuinsight.model.run_labels import UNLABELLED, may_be_sizes, rank_in, run_words_in, side_of
 from ncuinsight.sanitise import clip, quoted
 
@@ -35,6 +36,16 @@ _FIGURE_OR_METRIC = re.compile(
     r"[-+<>~]?\d{0,6}(?:[.,]\d{1,6})?[a-zµμKMG%]{0,5}|[a-z\d]+__[\w.]+"
     r"|[A-Za-z]{1,6}/(?:s|sec|cycle|step|call|iter|launch)|.?FLOPS?"
 )
+_PRIVATE_HEADING = re.compile(
+    r"\b(?:host|hostname|node|nodelist|machine|server|runner|pod|ip|addr|address|url|uri|endpoint|user|username|account"
+    r"|path|dir|cwd|command|cmd|argv|env|token|key|apikey|secret|password|passwd|auth|credentials?)\b"
+)
+_NAME = re.compile(r"(?:\w+/(?=[^/.]+$))?(?:[^/\\@$=~]|= ?\d{1,9}\b|= ?(?i:true|false|on|off)\b| / )*")
+_OPTION_ADDRESS_OR_KEY = re.compile(
+    r" --|\b\d{1,3}(?:\.\d{1,3}){3}\b|\w\.(?:com|org|edu|gov|internal|corp|lan)\b"
+    r"|\w\.[\w-]{1,63}\.(?:net|io|ai|local)\b|\b(?:hf_|gh[pos]_|glpat-|sk-|AKIA)[\w-]{16}|\b[0-9a-f]{32}"
+)
+_QUOTED_ENTRY = re.compile(r"(\w{1,40})['\"]?: ?['\"]")
 _RANK = re.compile(r"(?i)(?:rank|default)?(\d{1,7})")
 _WORKER = re.compile(r"(?i)(?:worker|task|replica|process|pid)[-_=]?\d{1,7}")
 _LONGEST_LABEL = 60
@@ -53,6 +64,19 @@ def show_captions(captions: Collection[str], own_words: Collection[str]) -> dict
     noun = "input" if may_be_sizes(withheld) else UNLABELLED
     numbers = {rest: f"{noun} {number}" for number, rest in enumerate(withheld, 1)}
     return {caption: ", ".join(filter(None, (shown, numbers.get(rest)))) for caption, (shown, rest) in parts.items()}
+
+
+def show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:
+    """Shows the names that someone gave runs as they are, and hosts, paths, keys or commands as captions."""
+    headings = {heading, *(key for cell in cells for key in _QUOTED_ENTRY.findall(cell))}
+    private = any(map(is_private_heading, headings)) and not all(cell.isdecimal() and len(cell) < 6 for cell in cells)
+    if private or any(_OPTION_ADDRESS_OR_KEY.search(cell) or not _NAME.fullmatch(cell) for cell in cells):
+        return show_captions(dict.fromkeys(cells), ())
+    return {cell: cell for cell in cells}
+
+
+def is_private_heading(heading: str) -> bool:
+    return _PRIVATE_HEADING.search(words(heading)) is not None
 
 
 def find_own_words(kernels: Iterable[str], captions: Iterable[str]) -> set[str]:
@@ -84,8 +108,8 @@ def quote_excerpt(text: str, longest: int = 60) -> str:
     """Quotes a piece of a table that may be a program's own output: its ordinary words, figures and metric names."""
 
     def show(piece: re.Match[str]) -> str:
-        words = re.split(r"[_|*:]+", piece[0].rstrip(".?"))
-        plain = all(_PLAIN_WORD.fullmatch(word) or _FIGURE_OR_METRIC.fullmatch(word) for word in words)
+        parts = re.split(r"[_|*:]+", piece[0].rstrip(".?"))
+        plain = all(_PLAIN_WORD.fullmatch(part) or _FIGURE_OR_METRIC.fullmatch(part) for part in parts)
         return piece[0] if plain or _FIGURE_OR_METRIC.fullmatch(piece[0]) or _is_harmless(piece[0], "", ()) else "…"
 
     return quoted(_PIECE.sub(show, text[: 10 * longest]), longest)

@@ -63,12 +63,43 @@ def test_a_typed_title_is_kept(read):
 
 
 @pytest.mark.parametrize(
-    ("heading", "cells"), [("node", ("alder", "birch")), ("how", ("./a --key alder", "/home/birch/a"))]
+    ("heading", "cells"),
+    [
+        ("node", ("alder", "birch")),
+        ("how", ("./a --key alder", "/home/birch/a")),
+        ("api_key", ("alder1", "birch2")),
+        ("where", ("alder.corp.example", "birch.corp.example")),
+        ("where", ("alder 10.0.0.3", "birch 10.0.0.4")),
+        ("what", ("hf_alder0123456789abcdefgh", "hf_birch0123456789abcdefgh")),
+    ],
 )
 def test_a_column_of_hosts_or_commands_is_numbered(read, heading, cells):
     profile = read(f"kernel,{heading},time_us\nk,{cells[0]},5\nk,{cells[1]},7\n")
     assert len({launch.label for launch in profile.launches}) == 2
     assert not any(word in repr(profile.launches) for word in ("alder", "birch"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Metric | /home/alder/a.ncu-rep | /home/alder/b.ncu-rep |\n| Duration | 1 ms | 2 ms |\n| Registers | 32 | 40 |\n",
+        (FIXTURES / "triad_w32.basic.csv").read_text().replace('"Duration","us"', '"Duration","/home/alder/x"'),
+        *(
+            (FAULTS / "nsight_python_list.csv").read_text().replace(",shape,", f",{name},").replace(", 1024]", rest)
+            for name, rest in (("password", "alder"), ("cfg", ", {'token': 'alder'}]"), ("at", ", 'alder.corp.org']"))
+        ),
+    ],
+    ids=["titles", "unit", "parameter", "dict", "address"],
+)
+def test_no_title_unit_or_parameter_brings_a_path_or_a_key(read, text):
+    profile = read(text)
+    assert "alder" not in repr([[(one.label, one.problem_size) for one in profile.launches], profile.warnings])
+
+
+@pytest.mark.parametrize("names", [("model.layers.0.mlp", "aten.mm.default"), ("matrixMultiplyTiled32x32", "copy")])
+def test_dotted_and_long_names_are_no_hosts_or_keys(read, names):
+    profile = read(f"op,time_us,regs,occupancy\n{names[0]},5,32,50\n{names[1]},7,40,25\n")
+    assert tuple(launch.kernel for launch in profile.launches) == names
 
 
 def test_an_archive_does_not_show_the_path_that_it_was_made_from(tmp_path):

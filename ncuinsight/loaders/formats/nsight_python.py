@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ncuinsight.loaders.disclosure import quote_excerpt
-from ncuinsight.loaders.formats.other_columns import show_cells
+from ncuinsight.loaders.disclosure import quote_excerpt, show_cells
 from ncuinsight.loaders.formats.reader import Contents, report_cut
 from ncuinsight.loaders.formats.rows import has_open_quote, split_row
 from ncuinsight.loaders.launch_builder import LaunchBuilder
@@ -58,7 +57,8 @@ def _is_setting(name: str, values: Sequence[str]) -> bool:
 
 def _show_values(name: str, values: Sequence[str]) -> dict[str, str]:
     """Give each value of a parameter a short form on one line, which no other has."""
-    shown = {value: clip(" ".join(text.split()), _LONGEST_VALUE) for value, text in show_cells(name, values).items()}
+    cells = show_cells(name, values)
+    shown = {value: clip(" ".join(text.split()), _LONGEST_VALUE) or "…" for value, text in cells.items()}
     if len(set(shown.values())) < len(shown):
         return {value: f"{text} #{number}" for number, (value, text) in enumerate(shown.items(), 1)}
     return shown

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ncuinsight.loaders.disclosure import show_captions
+from ncuinsight.loaders.disclosure import is_private_heading, show_cells
 from ncuinsight.loaders.formats.user_tables import apply_label, are_kernel_names, is_problem_size, is_remark
 from ncuinsight.loaders.launch_builder import LaunchBuilder
 from ncuinsight.loaders.values.fields import Field, words
@@ -22,8 +22,6 @@ _CHOICES = re.compile(
     r"|precision|dtype|type|backend|library|compiler|flags?|schedule|change)s?\b"
 )
 _SHARES = re.compile(r"(?:total|sum)(?: time)?(?: [mun]?s)?|share(?: %)?|% (?:of )?(?:total|time|step)|time %")
-_PRIVATE = re.compile(r"\b(?:host|hostname|node|machine|server|pod|ip|user|path|dir|cwd|command|cmd|argv|env|token)\b")
-_NAME = re.compile(r"(?:\w+/(?=[^/.]+$))?(?:[^/\\@$=~]|= ?\d{1,9}\b|= ?(?i:true|false|on|off)\b| / )*")
 _COUNTER = re.compile(r"|#|n[or]|index|idx|unnamed \d+|run|trial|iter|iteration|rep|repeat|sample")
 _OF_OUR_FRAME = frozenset({"source", "kind", "failed", "nvtx"})
 _FRAME_BOOKKEEPING = frozenset(
@@ -117,15 +115,8 @@ def _names_kernels(heading: str, cells: Sequence[str]) -> bool:
     heading = words(heading)
     if heading in _JOBS:
         return True
-    choices = _names_versions(heading) or _CHOICES.search(heading) or _PRIVATE.search(heading) or is_remark(heading)
+    choices = _names_versions(heading) or _CHOICES.search(heading) or is_private_heading(heading) or is_remark(heading)
     return not choices and heading not in _OF_OUR_FRAME and len(set(cells)) == len(cells) and are_kernel_names(cells)
-
-
-def show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:
-    """A name that someone gave a run is shown as it is. A column of hosts, paths or commands is treated as captions."""
-    if _PRIVATE.search(words(heading)) or not all(_NAME.fullmatch(cell) and " --" not in cell for cell in cells):
-        return show_captions(dict.fromkeys(cells), ())
-    return {cell: cell for cell in cells}
 
 
 def _outranked(fields: dict[int, Field]) -> list[int]:

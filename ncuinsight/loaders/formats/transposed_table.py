@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ncuinsight.loaders.disclosure import quote_excerpt
+from ncuinsight.loaders.disclosure import quote_excerpt, show_cells
 from ncuinsight.loaders.formats.reader import Contents, report_cut
 from ncuinsight.loaders.formats.rows import ALIGNED, ARROW, has_open_quote, is_ruler, split_row
 from ncuinsight.loaders.formats.user_tables import (
@@ -213,8 +213,9 @@ class TransposedTable:
             for at, title in titles.items():
                 self._builders[at].identify(Identity.LOOSE_NAME, title)
             return
+        shown = show_cells("", list(titles.values()))
         for at, title in titles.items() if len(titles) > 1 else ():
-            apply_label(self._builders[at], f"column {at}" if title == _UNTITLED else title)
+            apply_label(self._builders[at], f"column {at}" if title == _UNTITLED else shown[title])
             self._builders[at].side_by_side = len(titles) == 2 and not may_be_sizes(list(titles.values()))
 
     def _is_cut(self, line: str, cells: list[str]) -> bool:

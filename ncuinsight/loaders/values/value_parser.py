@@ -200,7 +200,7 @@ class ValueParser:
         if expected == COUNT and (unit is None or unit.scale == 1) and not share_for_count:
             return Unit(COUNT)
         if not self.native or unit is None:
-            message = f"{quoted(field.title)} is left out: {quoted(unit_text)} is not a unit of this quantity"
+            message = f"{quoted(field.title)} is left out: {quote_excerpt(unit_text)} is not a unit of this quantity"
             self.warn("unknown-unit", message, field.key)
         return None
 

@@ -82,7 +82,7 @@ def test_a_column_of_hosts_or_commands_is_numbered(read, heading, cells):
 @pytest.mark.parametrize(
     "text",
     [
-        "| Metric | /home/alder/a.ncu-rep | /home/alder/b.ncu-rep |\n| Duration | 1 ms | 2 ms |\n| Registers | 32 | 40 |\n",
+        "| Metric | /home/alder/a | /home/alder/b |\n| Duration | 1 ms | 2 ms |\n| Registers | 32 | 40 |\n",
         (FIXTURES / "triad_w32.basic.csv").read_text().replace('"Duration","us"', '"Duration","/home/alder/x"'),
         *(
             (FAULTS / "nsight_python_list.csv").read_text().replace(",shape,", f",{name},").replace(", 1024]", rest)

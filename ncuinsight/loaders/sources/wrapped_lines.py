@@ -5,8 +5,8 @@ that it is unfinished, so text that was never wrapped passes unchanged.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise, takewhile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
 
 from ncuinsight.loaders.sources.windows import take_windows
 
@@ -89,18 +89,21 @@ class Rejoiner:
         if _CSV_HEADER.match(first):
             self._csv_is_wrapped = re.match(r'[ ,"]{0,3}[A-Za-z]', texts[at + 1]) is not None
         if _BUILD_LINE.match(first):
-            pieces = self._take_build_line(first, rest)
+            pieces = _take(first, rest, self._continues_build_line)
         elif self._csv_is_wrapped and _RESAVED_ROW.match(first):  # only the next row shows where this one ends
-            pieces = [first, *takewhile(lambda piece: _is_at_the_margin(piece) and not _RESAVED_ROW.match(piece), rest)]
+            pieces = _take(first, rest, lambda _, piece: _is_at_the_margin(piece) and not _RESAVED_ROW.match(piece))
             self.unsure = True
         elif _RULER.match(first):
-            pieces = self._take_ruler(first, rest)
+            pieces = _take(first, rest, self._continues_ruler)
+            below_rows = bool(self._ruler) and not self._above.lstrip().startswith("Metric Name")
+            closes = below_rows or first.lstrip().startswith("----- ")  # the line between two pieces of advice
+            self._ruler = pieces if len(pieces) > 1 and not closes else []
         elif self._ruler and first.strip() and not _BEGINS_A_LINE.match(first):
-            pieces = self._take_row(first, rest)
+            pieces = _take(first, rest, self._continues_row)
         else:
             self.unsure |= bool(self._ruler)  # a wrapped table breaks off
             self._ruler = []
-            pieces = self._take_heading(texts, at) or self._take_other(first, rest)
+            pieces = self._take_heading(texts, at) or _take(first, rest, self._continues_other)
         self._above = self._glue(pieces)
         if len(pieces) == 1:
             return texts[at], 1
@@ -109,75 +112,46 @@ class Rejoiner:
         self.unsure |= self._width < _NARROWEST or trimmed or (self._between_words and of_figures)
         return self._above + "\n" * texts[at + len(pieces) - 1].endswith("\n"), len(pieces)
 
-    def _take_build_line(self, first: str, rest: Iterator[str]) -> list[str]:
-        pieces = [first]
-        for piece in rest:
-            ended = _END_OF_A_BUILD_LINE.search("".join(pieces[-3:])) and not piece.startswith((",", ":"))
-            if (
-                ended
-                or _BUILD_LINE.match(piece)
-                or not (_is_at_the_margin(piece) and self._was_full(pieces[-1], piece))
-            ):
-                break
-            pieces.append(piece)
-        return pieces
-
-    def _take_ruler(self, first: str, rest: Iterator[str]) -> list[str]:
-        pieces = [first]
-        for piece in rest:
-            if not (_REST_OF_A_RULER.match(piece) and piece != first and self._was_full(pieces[-1], piece)):
-                break
-            pieces.append(piece)
-        below_rows = bool(self._ruler) and not self._above.lstrip().startswith("Metric Name")
-        closes = below_rows or first.lstrip().startswith("----- ")  # the line between two pieces of advice
-        self._ruler = pieces if len(pieces) > 1 and not closes else []
-        return pieces
-
-    def _take_row(self, first: str, rest: Iterator[str]) -> list[str]:
-        """Values are right-aligned, so a row has as many pieces as its ruler, unless it was wrapped between words."""
-        begins_a_row = re.compile(rf"{' ' * (len(self._ruler[0]) - len(self._ruler[0].lstrip()))}[A-Za-z#]").match
-        pieces = [first]
-        for piece in rest:
-            has_value = _ENDS_IN_A_VALUE.search(f"  {pieces[-1]}") is not None
-            enough = len(pieces) >= len(self._ruler)
-            if _BEGINS_A_LINE.match(piece) or _RULER.match(piece) or (enough and has_value):
-                break
-            if begins_a_row(piece) and (enough or has_value):
-                break
-            pieces.append(piece)
-        return pieces
-
     def _take_heading(self, texts: list[str], at: int) -> list[str]:
         """The pieces of the line that names a launch; empty if none starts here."""
-        pieces = [texts[at].rstrip()]
-        if not (re.match(r"  \S", pieces[0]) or re.match(r"(?:void )?[\w:]+[<(]", pieces[0])):
+        first = texts[at].rstrip()
+        if not re.match(r"  \S|(?:void )?[\w:]+[<(]", first):
             return []
-        for text in texts[at + 1 : at + _MOST_PIECES_OF_A_HEADING]:
-            piece = text.rstrip()
-            ended = _END_OF_A_HEADING.search(self._glue(pieces[-3:]))
-            if not _is_at_the_margin(piece) or not self._was_full(pieces[-1], piece):
-                break
-            if ended and not re.match(r",|\d| ?Inv", piece):
-                break
-            pieces.append(piece)
+        pieces = _take(first, map(str.rstrip, texts[at + 1 : at + _MOST_PIECES_OF_A_HEADING]), self._continues_heading)
         return pieces if _END_OF_A_HEADING.search(self._glue(pieces[-3:])) else []
 
-    def _take_other(self, first: str, rest: Iterator[str]) -> list[str]:
-        pieces, whole = [first], first
-        if _PROSE.match(first) and not self._prose_is_wrapped:
-            return pieces
-        for piece in rest:
-            at_a_space = self._between_words or first.startswith('"')
-            full = self._was_full(pieces[-1], piece) if at_a_space else len(pieces[-1]) >= self._width - 1
-            full |= self._csv_is_wrapped and first.startswith('"') and whole.count('"') % 2 == 1
-            full |= first.startswith("|") and piece.endswith("|") and piece[0] != "|"  # its cells are padded
-            if not full or len(piece) > self._width or _BEGINS_A_LINE.match(piece):
-                break
-            if not _is_unfinished(whole, piece):
-                break
-            whole += piece
-            pieces.append(piece)
-        return pieces
+    def _continues_heading(self, pieces: list[str], piece: str) -> bool:
+        ended = _END_OF_A_HEADING.search(self._glue(pieces[-3:])) and not re.match(r",|\d| ?Inv", piece)
+        return not ended and _is_at_the_margin(piece) and self._was_full(pieces[-1], piece)
+
+    def _continues_build_line(self, pieces: list[str], piece: str) -> bool:
+        ended = _END_OF_A_BUILD_LINE.search("".join(pieces[-3:])) and not piece.startswith((",", ":"))
+        return (
+            not (ended or _BUILD_LINE.match(piece)) and _is_at_the_margin(piece) and self._was_full(pieces[-1], piece)
+        )
+
+    def _continues_ruler(self, pieces: list[str], piece: str) -> bool:
+        return bool(_REST_OF_A_RULER.match(piece)) and piece != pieces[0] and self._was_full(pieces[-1], piece)
+
+    def _continues_row(self, pieces: list[str], piece: str) -> bool:
+        """Values are right-aligned, so a row has as many pieces as its ruler, unless it was wrapped between words."""
+        has_value = _ENDS_IN_A_VALUE.search(f"  {pieces[-1]}") is not None
+        enough = len(pieces) >= len(self._ruler)
+        if _BEGINS_A_LINE.match(piece) or _RULER.match(piece) or (enough and has_value):
+            return False
+        indent = self._ruler[0].partition("-")[0]
+        return not ((enough or has_value) and re.match(rf"{indent}[A-Za-z#]", piece))
+
+    def _continues_other(self, pieces: list[str], piece: str) -> bool:
+        """Advice, a row of ncu's CSV or of a Markdown table, or a value whose digits were parted."""
+        first, whole = pieces[0], "".join(pieces)
+        if (_PROSE.match(first) and not self._prose_is_wrapped) or len(piece) > self._width:
+            return False
+        at_a_space = self._between_words or first.startswith('"')
+        full = self._was_full(pieces[-1], piece) if at_a_space else len(pieces[-1]) >= self._width - 1
+        full |= self._csv_is_wrapped and first.startswith('"') and whole.count('"') % 2 == 1
+        full |= first.startswith("|") and piece.endswith("|") and piece[0] != "|"  # its cells are padded
+        return full and not _BEGINS_A_LINE.match(piece) and _is_unfinished(whole, piece)
 
     def _was_full(self, piece: str, following: str) -> bool:
         """Whether the next word would not have fitted."""
@@ -199,6 +173,15 @@ class Rejoiner:
             else:
                 parts.append(piece + ("  " if self._ruler else " "))
         return "".join([*parts, pieces[-1]])
+
+
+def _take(first: str, rest: Iterable[str], continues: Callable[[list[str], str], bool]) -> list[str]:
+    pieces = [first]
+    for piece in rest:
+        if not continues(pieces, piece):
+            break
+        pieces.append(piece)
+    return pieces
 
 
 def _is_at_the_margin(text: str) -> bool:

@@ -4,13 +4,14 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ncuinsight.analysis.history_gpus import changes_conditions, find_longest, keep_whole
 from ncuinsight.analysis.history_lineup import Lineup, arrange_runs
 from ncuinsight.analysis.history_runs import RunFiles
 from ncuinsight.analysis.history_steps import list_events, list_slowdowns
 from ncuinsight.analysis.ledger import jitter_ns
-from ncuinsight.analysis.pairing import pair_up
+from ncuinsight.analysis.pairing import Match, pair_up
 from ncuinsight.analysis.pairing.matching import bucket
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import find_runs
@@ -147,7 +148,7 @@ def _follow_kernels(selections: Sequence[Selection], incomplete: set[int]) -> li
         groups = [group for group in selection.groups if group.total_ns]
         by_name = bucket(groups, lambda group: group.name)
         renamed = previous and by_name.keys() != {group.name for group in previous}
-        matches = pair_up(previous, groups).matches if renamed else {}
+        matches = _list_heirs(previous, groups) if renamed else []
         by_rising_claim = sorted(matches, key=lambda match: (match[0].name == match[1].name, match[1].total_ns))
         current = {new.name: latest[old.name] for old, new in by_rising_claim}
         claimed, repeats = set(current.values()), find_runs(groups)
@@ -167,6 +168,17 @@ def _follow_kernels(selections: Sequence[Selection], incomplete: set[int]) -> li
             latest |= current
             previous = groups
     return tracks
+
+
+def _list_heirs(before: Sequence[Group], after: Sequence[Group]) -> list[Match]:
+    """Pair the kernels. Of those that others replaced, the longest lives on in the longest, and its losses with it."""
+    pairing = pair_up(before, after)
+    heirs = list(pairing.matches)
+    olds, news = (set(side).difference(*heirs) for side in (before, after))
+    for fusion in pairing.fusions:
+        longest_first = sorted(fusion.groups, key=lambda group: group.total_ns or 0, reverse=True)
+        heirs += islice(zip(*(filter(side.__contains__, longest_first) for side in (olds, news)), strict=False), 1)
+    return heirs
 
 
 def _follow_ranks(selections: Sequence[Selection]) -> dict[str, Times]:

@@ -35,7 +35,8 @@ def keep_whole(selections: Sequence[Selection], runs: Sequence[int]) -> list[int
     whole, short = [runs[0]], list[int]()
     for run in runs[1:]:
         usual = whole[-1]
-        if launches[run] < launches[usual] and _falls_short(selections[run], selections[usual]):
+        as_before = [launches[earlier] for earlier in whole[-3:-1]] == [launches[run]] * 2  # the last was the odd one
+        if launches[run] < launches[usual] and not as_before and _falls_short(selections[run], selections[usual]):
             short = [*short, run] if short and launches[short[-1]] == launches[run] else [run]
             enough = len(short) >= LEVEL_RUNS or (len(short) > 1 and run == runs[-1])
             if enough and (damaged[usual] or not any(damaged[other] for other in short)):

@@ -114,7 +114,8 @@ def _find_loss(event: Event, kernel: KernelHistory, step: Shift) -> float:
         return 0.0
     entry = next((entry for entry in application.contributions if entry.after in kernel.names), None)
     if entry and entry.regrouping is not None:
-        return max(0.0, min(step.lasting_ns, application.net_ns(entry)))
+        net_ns = application.net_ns(entry)
+        return min(step.lasting_ns, net_ns) if 100 * net_ns > kernel.trend.least_step_pct * step.before_ns else 0.0
     if step.before_ns or event.delta_ns > 0:
         return step.lasting_ns
     return max(0.0, step.lasting_ns - sum(other.before_ns for other in event.kernels.values() if not other.after_ns))
@@ -144,6 +145,7 @@ def _list_drifts(
             within = [(place, one) for place, one in own if one.run <= drift.until and drift.run <= one.until]
             own = [entry for entry in own if entry not in within]
             largest = _find_largest({place: one.lasting_ns for place, one in within})
-            yield LastingSlowdown(drift.run, drift.until, drift.lasting_ns, largest, None, None)
+            main = max([drift, *(one for _, one in within)], key=lambda one: one.lasting_ns)
+            yield LastingSlowdown(main.run, main.until, main.lasting_ns, largest, None, None)
     for place, drift in own:
         yield LastingSlowdown(drift.run, drift.until, drift.lasting_ns, place, None, None)

@@ -15,6 +15,7 @@ from ncuinsight.perf.conditions import GPU_DESCRIPTIONS
 from ncuinsight.perf.pair import SINGLE_RUN_NOISE_PCT
 
 _MOST_NAMED = 3
+_NEARLY_ALL = 0.8
 _MOST_SLOWDOWNS = 6  # in the headline; the list under it has all
 _BASES: dict[OrderBasis, str] = {
     "capture-times": "by the times of their captures",
@@ -97,7 +98,10 @@ def _name_slowdowns(series: Series) -> str:
     (main,) = slowdowns
     lead = "A" if series.total.direction == "slower" else "But a"
     lasted = "" if _is_latest(series, main.event) else ", and has lasted"
-    return f"{lead} slowdown of {quantity(main.lasting_ns, 'ns')} came {place_text(series, main)}{lasted}."
+    size, place = quantity(main.lasting_ns, "ns"), place_text(series, main)
+    if main.event and main.lasting_ns < _NEARLY_ALL * main.event.delta_ns:
+        return f"{lead} slowdown came {place}, and {size} of it has lasted."
+    return f"{lead} slowdown of {size} came {place}{lasted}."
 
 
 def place_text(series: Series, slowdown: LastingSlowdown) -> str:

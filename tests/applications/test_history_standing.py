@@ -87,6 +87,29 @@ def test_each_branch_has_its_own_trend(tmp_path, layout, slowed_branch):
     assert [warning["code"] for warning in found["warnings"]] == ["several-branches"]
 
 
+@pytest.mark.parametrize(
+    "heirs", [[("sweep", 77, 300), ("clamp", 40, 80)], [("solve_clamp", 500, 380.5)]], ids=["replaced", "fused"]
+)
+def test_a_loss_lasts_in_the_kernel_that_takes_over_and_counts_once(tmp_path, heirs):
+    middles = [("solve", 500, 200), ("clamp", 40, 80)], [("solve", 500, 300), ("clamp", 40, 80)], heirs
+    found = trace_tables(tmp_path, *([("load", 9, 100), *rows, ("store", 5, 90)] for rows in middles for _ in "12"))
+    assert [(slowdown["run"], slowdown["lasting_ns"]) for slowdown in found["slowdowns"]] == [
+        (2, pytest.approx(100e3, rel=0.01))
+    ]
+
+
+def test_one_capture_of_more_steps_leaves_the_next_whole(tmp_path):
+    step = [(name, 9, 100) for name in "abcd"]
+    found = trace_tables(tmp_path, step, step, step, step * 2, step)
+    assert (found["total"]["direction"], found["total"]["spikes"], found["incomplete"]) == ("steady", [3], [])
+
+
+def test_a_small_kernels_drift_is_told_whole(tmp_path):
+    found = trace_tables(tmp_path, *([("solve", 500, 970), ("norm", 9, 80 * 1.04**night)] for night in range(12)))
+    (drift,) = found["slowdowns"]
+    assert drift["lasting_ns"] == pytest.approx(80e3 * (1.04**11 - 1), rel=0.15)
+
+
 def test_a_kernel_that_stays_away_was_removed(tmp_path):
     full = [("load", 9, 100), ("solve", 500, 100), ("check", 70, 100)]
     found = trace_tables(tmp_path, full, full, full[:2], full[:2], full[:2])

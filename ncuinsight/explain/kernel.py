@@ -13,9 +13,11 @@ from ncuinsight.model.counters import CounterReading
 from ncuinsight.model.decision import Decision
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.opportunities import Opportunity, Together
-from ncuinsight.model.quantities import capitalised, percent, roughly
+from ncuinsight.model.quantities import capitalised, number, percent, roughly
 from ncuinsight.model.results import Answer
+from ncuinsight.model.tensor import TensorWork
 from ncuinsight.perf.run import Run
+from ncuinsight.perf.tensor import throughput_of
 from ncuinsight.rules import RULES_BY_ID
 
 _BUSY = 0.6  # of its roof: naming an idler unit as the limit would mislead
@@ -40,7 +42,7 @@ def kernel_answer(
     if decision.leads_with_occupancy:
         headline, occupancy = occupancy_headline(run, lead), ""
     return Answer(
-        headline,
+        f"{headline} {_throughput_text(run)}".strip(),
         decision.confidence,
         f"{gain} {how}" if lead else f"{_cleared_text(run, counters)}{other_step(run, decision, opportunities)}",
         _proof(run, decision),
@@ -72,7 +74,8 @@ def bottleneck_label(run: Run, decision: Decision) -> str:
     if decision.fix == debug_build.ID:
         return title_of(decision.fix)
     if cause := decision.cause:
-        return cause.label or RULES_BY_ID[cause.rule].title
+        label, work = cause.label or RULES_BY_ID[cause.rule].title, throughput_of(run.launch)
+        return f"{label}, {_rate_text(work)}" if work else label
     if not run.loads:
         return "Not captured"
     if run.limits.fullness < _BUSY:
@@ -97,6 +100,18 @@ def _headline(run: Run, decision: Decision, counters: Sequence[CounterReading]) 
         return f"{limit}; {action}, if the code allows it, may give about {roughly(estimate.speedup)}."
     verb = "may" if lead.confidence == "possible" else "should"
     return f"{limit}; {action} {verb} give about {roughly(estimate.speedup)}."
+
+
+def _throughput_text(run: Run) -> str:
+    work = throughput_of(run.launch)
+    if work is None:
+        return ""
+    of_peak = f", {percent(work.peak_pct)} of the {work.type} peak at this clock" if work.peak_pct else ""
+    return f"It runs at {_rate_text(work)}{of_peak}."
+
+
+def _rate_text(work: TensorWork) -> str:
+    return f"{number(work.tflops)} {'TOP/s' if work.type == 'INT8' else 'TFLOP/s'}"
 
 
 def _limit_text(run: Run, decision: Decision) -> str:

@@ -26,6 +26,7 @@ _KINDS = {
     "memory-latency": "memory latency",
     "latency": "latency",
     "design": "the kernel's design",
+    "library": "the speed of the library's tuned kernel",
     "unseen": "a unit that this capture does not show",
 }
 

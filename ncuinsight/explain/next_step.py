@@ -22,6 +22,7 @@ from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Opportunity, Together
 from ncuinsight.model.quantities import capitalised, in_sentence, listing, percent, quantity, roughly
 from ncuinsight.perf.run import Run
+from ncuinsight.perf.tiles import tiles_of
 from ncuinsight.rules import RULES_BY_ID
 from ncuinsight.rules.ceiling import ceilings_of_run
 
@@ -105,7 +106,7 @@ def _total_text(lead: Opportunity, others: Sequence[Opportunity], together: Toge
 def _what_is_left(run: Run, decision: Decision) -> str:
     """CUDA C++ has advice for each pipe and each cause; other languages have it for each kind of bound."""
     cause = decision.cause
-    if cause and language_of(run.launch) == "cuda":
+    if cause and language_of(run.launch) == "cuda" and not tiles_of(run):
         if cause.unit in cuda.PIPES:
             return cuda.PIPES[cause.unit]
         if cause.role == "limit" and not run.nearly_full:
@@ -114,7 +115,7 @@ def _what_is_left(run: Run, decision: Decision) -> str:
 
 
 def _roof_text(run: Run, decision: Decision) -> str:
-    if not run.loads:
+    if not run.loads or (tiles_of(run) and not run.nearly_full):
         return ""
     load = next((ceiling.load for ceiling in ceilings_of_run(run)), run.loads[0])
     if not run.nearly_full:

@@ -12,7 +12,6 @@ from ncuinsight.model.quantities import counted, listing, number, percent, quant
 from ncuinsight.perf.blind_spots import host_bytes_per_second
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.roofs import NEARLY_FULL
-from ncuinsight.perf.tensor import matrix_pct
 
 _WAITS_FOR_MEMORY = 0.3
 _SUSPECTS: dict[Suspect, str] = {
@@ -23,7 +22,7 @@ _SUSPECTS: dict[Suspect, str] = {
 _DESIGNS: dict[Design, str] = {
     "cluster": "a cluster kernel, whose blocks share their tiles",
     "warp-specialised": "a warp-specialised kernel",
-    "tensor-tiles": "a tensor-core kernel, which keeps its accumulators in registers",
+    "tensor-tiles": "a tensor-core kernel, which spends the SM on large tiles",
     "persistent": "a persistent kernel, with just the blocks that fit on the GPU at once",
 }
 
@@ -144,18 +143,15 @@ def _obstacle(limits: Limits, obstacle: Limit, point: WhatIf) -> str:
 
 
 def design_text(launch: Launch, design: Design) -> str:
-    return _DESIGNS.get(design) or f"a tuned {library_of(launch.kernel)} kernel"
+    return _DESIGNS.get(design) or f"a {library_of(launch.kernel)} kernel"
 
 
 def _why_by_design(launch: Launch, occupancy: Occupancy, design: Design) -> str:
-    registers, tensor = launch.get("registers_per_thread"), matrix_pct(launch)
+    registers = launch.get("registers_per_thread")
     spending = f", at {registers:.0f} registers per thread" if registers else ""
-    result = ""
-    if tensor and tensor >= 10:
-        result = f", and keeps the tensor pipe {percent(tensor)} busy"
     return (
-        f"As {design_text(launch, design)}, it runs at {percent(occupancy.theoretical_pct)} occupancy{spending}"
-        f"{result}. More warps would take smaller tiles or spills, which cost more than they gain."
+        f"As {design_text(launch, design)}, it runs at {percent(occupancy.theoretical_pct)} occupancy{spending}. "
+        "More warps would take smaller tiles or spills, which cost more than they gain."
     )
 
 

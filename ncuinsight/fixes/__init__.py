@@ -4,10 +4,12 @@ To add one, write its file and add its line here.
 """
 
 from ncuinsight.fixes import (
+    alignment,
     atomics,
     bank_conflicts,
     barriers,
     block_size,
+    channels_last,
     coalesce,
     debug_build,
     divergence,
@@ -19,12 +21,16 @@ from ncuinsight.fixes import (
     less_work,
     local_memory,
     more_blocks,
+    other_backend,
+    overlap,
     pack_tables,
+    pipeline,
     precision,
     register_cap,
     reuse,
     smaller_code,
     tensor_cores,
+    tile_order,
     unroll,
     wider_loads,
 )
@@ -34,7 +40,10 @@ from ncuinsight.model.opportunities import Flaw
 # For a pair, the fix with the more telling signs comes first.
 FIXES: tuple[Fix, ...] = (
     debug_build.FIX,
+    other_backend.FIX,
+    channels_last.FIX,
     tensor_cores.FIX,
+    alignment.FIX,
     precision.FIX,
     atomics.FIX,
     smaller_code.FIX,
@@ -43,6 +52,9 @@ FIXES: tuple[Fix, ...] = (
     pack_tables.FIX,
     divergence.FIX,
     reuse.FIX,
+    pipeline.FIX,
+    overlap.FIX,
+    tile_order.FIX,
     coalesce.FIX,
     bank_conflicts.FIX,
     unroll.FIX,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ncuinsight.fixes import effects
 from ncuinsight.fixes.effects import NEW_RESOURCES
-from ncuinsight.fixes.fix import Cause, Fix, Form
+from ncuinsight.fixes.fix import AS_IT_IS, Cause, Fix, Form
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import (
     access_form,
@@ -182,6 +182,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=AS_IT_IS,
     measures=MEASURES,
     thresholds=(CONFLICTED,),
     removes_waste=True,

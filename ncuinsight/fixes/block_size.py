@@ -1,10 +1,11 @@
 """Another block size fits more warps, starts fewer blocks or waits less."""
 
-from ncuinsight.fixes import wider_loads
+from ncuinsight.fixes import tiled, wider_loads
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.occupancy_ways import as_flaw
 from ncuinsight.model.forecast import WhatIf
+from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import times
@@ -19,8 +20,9 @@ _SAME_ANSWER = 1.1
 
 
 def find(run: Run) -> Flaw | None:
+    """Triton compiles other code for each num_warps, so only a run in the input tells what one gives."""
     way = best_way(run.forecast, ID)
-    if way is None:
+    if way is None or (language_of(run.launch) == "triton" and not way.measured):
         return None
     figures = {"block_size": float(way.block_size), "grid_stays": float(_grid_stays(run, way))}
     figures["present_block_size"] = run["block_size"]
@@ -84,6 +86,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=tiled.IDLE_WARPGROUP,
     measures=MEASURES,
     brings=(*NEW_RESOURCES, "barriers", "fast-math"),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ncuinsight.code import read_code
-from ncuinsight.fixes import effects, tally
+from ncuinsight.fixes import effects, tally, tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import add_up, by_accesses, name_access
@@ -371,6 +371,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=tiled.WASTED_STORES,
     measures=MEASURES,
     thresholds=(UNCOALESCED,),
     removes_waste=True,

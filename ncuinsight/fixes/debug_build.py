@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
-from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.fix import AS_IT_IS, Fix, Form
 from ncuinsight.fixes.sizing import estimate_rewrite
 from ncuinsight.model.change import Change
 from ncuinsight.model.opportunities import Flaw
@@ -64,6 +64,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=AS_IT_IS,
     measures=MEASURES,
     thresholds=(UNSCHEDULED,),
     removes_waste=True,

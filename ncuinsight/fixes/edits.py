@@ -10,6 +10,7 @@ from ncuinsight.model.findings import Confidence, least_sure
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Edit, Flaw
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.predict import predict
+from ncuinsight.perf.tiles import kind_of
 
 _WORTH_A_WORD = 0.05
 _LEAST_WEIGHT = 0.01  # as a logarithm: any edit may explain what no other does
@@ -49,13 +50,13 @@ def _signs(pair: Pair) -> list[_Sign]:
     for undone, way in directions:
         if debug_build.was_made(way):  # every other counter moves with it
             return [_sign(debug_build.FIX, way, undone)]
-    if pair.resized:  # a thread's share of the loads and the caches follows from it
+    if pair.resized and not pair.before.once(kind_of):  # a thread's share of the loads and the caches follows from it
         return [_sign(block_size.FIX, pair, undone=False)]
     signs: list[_Sign] = []
     for undone, way in directions:
         found: list[_Sign] = []
         for fix in FIXES:
-            if not _is_explained(fix, [*signs, *found], opposed=bool(signs)) and fix.was_made(way):
+            if not _is_explained(fix, [*signs, *found], opposed=bool(signs)) and fix.shows_in(way):
                 found.append(_sign(fix, way, undone and fix is not block_size.FIX))
         if found and _is_unexplained(math.log(way.speedup or 1), sum(sign.weight for sign in found)):
             found += _find_overlooked(way, found, undone)
@@ -76,7 +77,7 @@ def _find_overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]
         for fix in FIXES
         if fix.id not in (*OCCUPANCY_FIXES, less_work.ID) and all(fix is not sign.fix for sign in found)
     )
-    signs = (_sign(fix, way, undone) for fix in others if fix.was_made(way))
+    signs = (_sign(fix, way, undone) for fix in others if fix.shows_in(way))
     return [sign for sign in signs if sign.weight > _UNSIZED_WEIGHT]
 
 

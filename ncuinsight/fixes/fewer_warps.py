@@ -8,6 +8,7 @@ from ncuinsight.fixes.tally import LINE_BYTES, count
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.occupancy import l1_bytes
 from ncuinsight.model.change import Change
+from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.measures import DRAM_BUSY, DRAM_BYTES, L2_BUSY, L2_BYTES, WARPS
@@ -28,6 +29,8 @@ _LOOP_BARRIERS = 16  # more than a final reduction takes
 
 def find(run: Run) -> Flaw | None:
     way = best_way(run.forecast, ID)
+    if language_of(run.launch) == "triton" and not (way and way.measured):
+        return None  # it has no setting for the resident blocks alone
     if way:
         return as_flaw(ID, run, way, {}, "l1_hit_rate_pct", "l2_hit_rate_pct")
     return _find_by_walked_rows(run)

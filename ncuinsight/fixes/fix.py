@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ncuinsight.fixes.locations import Locator
 from ncuinsight.model.counters import CounterReading
@@ -13,6 +13,7 @@ from ncuinsight.model.quantities import counted, quantity
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Measure, Run
+from ncuinsight.perf.tiles import kind_of
 
 Advice = str | Callable[[Flaw, Launch], str]
 
@@ -58,24 +59,57 @@ class Form:
 
 
 @dataclass(frozen=True, eq=False)
+class Variant:
+    """How a flaw is found in a product of tiles or a tuned library's kernel. What is left out is the fix's own."""
+
+    find: Callable[[Run], Flaw | None] | None = None
+    was_made: Callable[[Pair], bool] | None = None
+    forms: Mapping[str, Form] = field(default_factory=dict)  # their cause is that of the fix's form under ""
+
+
+AS_IT_IS = Variant()
+
+
+@dataclass(frozen=True, eq=False)
 class Fix:
-    """One thing that a programmer can do to a kernel. `forms` needs an entry under "", for a flaw of no other form."""
+    """One thing that a programmer can do to a kernel. `forms` needs an entry under "", for a flaw of no other form.
+
+    A product of tiles, and a tuned library's kernel, get only the fixes that have a variant for them.
+    """
 
     id: str
     title: str
     meaning: str
     forms: Mapping[str, Form]
-    find: Callable[[Run], Flaw | None]
-    was_made: Callable[[Pair], bool]  # whether the counters moved as this fix moves them
-    measures: tuple[Measure, ...]  # the evidence for a pair
+    find: Callable[[Run], Flaw | None] | None = None
+    was_made: Callable[[Pair], bool] | None = None  # whether the counters moved as this fix moves them
+    measures: tuple[Measure, ...] = ()  # the evidence for a pair
     thresholds: tuple[Threshold, ...] = ()
     removes_waste: bool = False  # worth knowing of even while it costs nothing; other fixes could suit any kernel
     counted: bool = False  # the profile measures what it removes; for others, the calibration holds a typical edit
     brings: tuple[str, ...] = ()  # the fixes whose signs this edit brings along, which are then no edits of their own
     price: str | None = None  # the fix whose flaw this edit can bring in
     read_counters: Callable[[Run], Iterable[CounterReading]] | None = None  # for a capture of a few metrics
+    for_tiles: Variant | None = None
+    for_calls: Variant | None = None
+
+    def find_flaw(self, run: Run) -> Flaw | None:
+        variant = self._choose_variant(run)
+        find = variant and (variant.find or self.find)
+        return run.once(find) if find else None
+
+    def shows_in(self, pair: Pair) -> bool:
+        """Whether the later run of the pair has this fix, which the earlier one lacked."""
+        variant = self._choose_variant(pair.before)
+        was_made = variant and (variant.was_made or self.was_made)
+        return was_made(pair) if was_made else False
+
+    def _choose_variant(self, run: Run) -> Variant | None:
+        return {None: AS_IT_IS, "tiles": self.for_tiles, "call": self.for_calls}[run.once(kind_of)]
 
     def form_of(self, flaw: Flaw) -> Form:
+        if self.for_tiles and flaw.form in self.for_tiles.forms:
+            return replace(self.for_tiles.forms[flaw.form], cause=self.forms[""].cause)
         return self.forms.get(flaw.form) or self.forms[""]
 
     def describe(self, flaw: Flaw) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ncuinsight.fixes import tiled
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.occupancy_ways import as_flaw, keeps_code_and_block, room_for_warps
 from ncuinsight.fixes.sizing import with_rewrite_range
@@ -65,5 +66,6 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=tiled.SPARE_STAGES,
     measures=MEASURES,
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ncuinsight.fixes import effects, tally
+from ncuinsight.fixes import effects, tally, tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Cause, Fix, Form
 from ncuinsight.fixes.locations import ByOpcode
@@ -240,6 +240,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=tiled.SPILLS,
     measures=MEASURES,
     thresholds=(INCIDENTAL,),
     removes_waste=True,

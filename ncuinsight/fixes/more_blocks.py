@@ -4,8 +4,9 @@ import math
 from dataclasses import replace
 
 from ncuinsight.code import read_code
+from ncuinsight.fixes import tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES
-from ncuinsight.fixes.fix import Cause, Fix, Form
+from ncuinsight.fixes.fix import AS_IT_IS, Cause, Fix, Form
 from ncuinsight.fixes.in_code import name_stretch
 from ncuinsight.fixes.phrases import at_warps
 from ncuinsight.fixes.tally import read_figures
@@ -21,9 +22,11 @@ from ncuinsight.perf.measures import ACTIVE_PCT, WAVES
 from ncuinsight.perf.next_limit import STRAGGLING
 from ncuinsight.perf.pair import MATTERS, Pair
 from ncuinsight.perf.run import Run, at_least, below, fade_in, ratio, within
+from ncuinsight.perf.tiles import tiles_of
 
 ID = "more-blocks"
 FILLED = Threshold(0.88, "share of its waves' slots that a grid fills", "A fuller grid has too little to gain.")
+_UNEVEN = 0.75  # of the time with blocks, for an average SM
 MEASURES = ("grid_size", "sm_count", WAVES, ACTIVE_PCT, "achieved_occupancy_pct")
 _SMOOTH_WAVES = 8  # after this many, the last one no longer shows
 _UNROLLED = 2  # trips of the source in one that is counted: a short loop is seldom left as it is
@@ -76,6 +79,13 @@ def _flaw(run: Run, form: str, change: Change | None, sure: Confidence) -> Flaw:
     if change and change.grid != 1 and run.has("grid_size"):
         figures["wanted_blocks"] = round(run["grid_size"] * change.grid)
     return Flaw(ID, change, sure, form, figures, run.evidence(*MEASURES))
+
+
+def _find_in_tiles(run: Run) -> Flaw | None:
+    """A product's tiles are equal. Causal attention's are not, so it idles SMs as any kernel does."""
+    tiles = tiles_of(run)
+    uneven = tiles is not None and tiles.softmax and tiles.active < _UNEVEN
+    return run.once(tiled.find_few_tiles) or (find(run) if uneven else None)
 
 
 def was_made(pair: Pair) -> bool:
@@ -240,6 +250,8 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=replace(tiled.FEW_TILES, find=_find_in_tiles),
+    for_calls=AS_IT_IS,
     measures=MEASURES,
     thresholds=(FILLED, STRAGGLING),
     counted=True,

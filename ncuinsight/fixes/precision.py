@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
-from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.fix import AS_IT_IS, Fix, Form
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import count, fullness, share
 from ncuinsight.gpu.products import has_slow_fp64
@@ -124,6 +124,8 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=AS_IT_IS,
+    for_calls=AS_IT_IS,
     measures=MEASURES,
     removes_waste=True,
     counted=True,

@@ -1,6 +1,6 @@
 """The same data is read again and again, from L1, L2 or a tile in shared memory."""
 
-from ncuinsight.fixes import barriers, effects, tally
+from ncuinsight.fixes import barriers, effects, tally, tiled
 from ncuinsight.fixes.effects import NEW_SHAPE
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import add_up
@@ -192,6 +192,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=tiled.SMALL_TILE,
     measures=MEASURES,
     thresholds=(READ_AGAIN,),
     brings=(*NEW_SHAPE, "wider-loads", "coalesce", "bank-conflicts"),

@@ -45,7 +45,7 @@ def opportunity_of(run: Run, fix: Fix) -> Opportunity | None:
 @cache
 def _sizer(fix: Fix) -> Callable[[Run], Opportunity | None]:
     def find_and_size(run: Run) -> Opportunity | None:
-        flaw = run.once(fix.find) if run.once(is_sound) else None
+        flaw = fix.find_flaw(run) if run.once(is_sound) else None
         return _size(run, flaw, fix.form_of(flaw)) if flaw else None
 
     return find_and_size

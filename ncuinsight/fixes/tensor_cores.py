@@ -4,14 +4,16 @@ from dataclasses import replace
 
 from ncuinsight.fixes import barriers, effects, reuse, tally
 from ncuinsight.fixes.effects import NEW_SHAPE
-from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.fix import Fix, Form, Variant
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import count, read_figures, share
 from ncuinsight.gpu.products import has_fast_tf32, reads_tf32_only_along_k, version_of
 from ncuinsight.model.change import Change
+from ncuinsight.model.names.calls import multiplies_in_fp32
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
-from ncuinsight.perf.measures import SHARED_PER_BLOCK
+from ncuinsight.perf.calls import estimate_call, tuned_share
+from ncuinsight.perf.measures import FLOPS, SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Measure, Run, at_least, below
 from ncuinsight.perf.tensor import IN_USE_PCT, matrix_pct
@@ -26,6 +28,8 @@ _TWO_TILES = 1024  # bytes, for the smallest that the matrix units take
 _HALVES_PCT = 10  # of the FP16 pipe; the compiler also uses it to load constants
 _MULTIPLY_ADDS = 0.25  # of a product's instructions, at the least
 _ONLY_MULTIPLY_ADDS = 0.9  # of its floating-point ones
+_TF32_TIME = 0.2  # of a call whose operations were not counted: a full FP32 pipe would make it an eighth
+_OF_A_TUNED_CALL = 0.6  # the rate of Triton's TF32 products that were measured
 _SEVERAL_STEPS = 5  # barriers that a warp passes along K; the raw page may read one as three
 
 
@@ -39,8 +43,21 @@ def find(run: Run) -> Flaw | None:
     if form is None or not _has_faster_units(run, form):
         return None
     figures, evidence = read_figures(run, FIGURES), run.evidence(*MEASURES)
-    doubtful = form == "fp32" and _may_transpose(run)
-    return Flaw(ID, _change(run, form), "possible", form, figures, evidence, suspected=doubtful)
+    if form == "fp32" and language_of(run.launch) == "triton" and (tuned := tuned_share(run, run.get(FLOPS) or 0, 4)):
+        # Triton lays the tiles out anew, and copies one word by word unless it is contiguous in K.
+        estimate, doubtful = estimate_call(run, tuned / _OF_A_TUNED_CALL), reads_tf32_only_along_k(run.launch)
+        return Flaw(ID, None, "possible", form, figures, evidence, estimate=estimate, suspected=doubtful)
+    return Flaw(ID, _change(run, form), "possible", form, figures, evidence)
+
+
+def _find_in_call(run: Run) -> Flaw | None:
+    """The name says that it is a product. Its operations at a tuned TF32 kernel's rate give the new time."""
+    if not (multiplies_in_fp32(run.launch.kernel) and has_fast_tf32(run.launch)):
+        return find(run)
+    tuned = tuned_share(run, run.get(FLOPS) or 0, element_bytes=4) or _TF32_TIME
+    return Flaw(
+        ID, None, "confirmed", "call", evidence=run.evidence("pipe_fp32_pct"), estimate=estimate_call(run, tuned)
+    )
 
 
 def _form(run: Run) -> str | None:
@@ -55,11 +72,6 @@ def _form(run: Run) -> str | None:
     if share(count(run, "byte_products"), instructions) >= 2 * _MULTIPLY_ADDS:
         return "int8"
     return None
-
-
-def _may_transpose(run: Run) -> bool:
-    """Triton copies a TF32 tile that is not contiguous in K word by word, which can eat the gain."""
-    return language_of(run.launch) == "triton" and reads_tf32_only_along_k(run.launch)
 
 
 def _has_faster_units(run: Run, form: str) -> bool:
@@ -116,6 +128,7 @@ FIX = Fix(
     "Run a matrix product on the tensor cores.",
     forms={
         "": _OF_FLOATS,
+        "call": replace(_OF_FLOATS, symptoms=("The library multiplies in full FP32, and the tensor cores are idle.",)),
         "fp16": replace(
             _OF_FLOATS,
             advice="Hand the matrix product to cuBLAS (cublasGemmEx with CUDA_R_16F inputs), or write it with 16x16x16 "
@@ -129,6 +142,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_calls=Variant(_find_in_call),
     measures=MEASURES,
     brings=(*NEW_SHAPE, "reuse", "wider-loads", "bank-conflicts", "coalesce", "divergence"),
 )

@@ -28,7 +28,8 @@ _PRODUCTS = {
     (12, 0): r"RTX 50[5-9]0|RTX PRO [4-6][05]00",
 }
 _FAST_FP64 = {(6, 0), (7, 0), (8, 0), (9, 0), (10, 0)}
-_FAST_TF32 = {(8, 0), (9, 0), (10, 0), (10, 3)}
+# An SM's dense 16-bit operations in a cycle, on the chips whose TF32 has several times the FP32 rate.
+_TENSOR_RATES = {(8, 0): 2048, (9, 0): 4096, (10, 0): 8192, (10, 3): 8192}
 _GEFORCE_FULL_AT_HALF = {(7, 5), (8, 6), (8, 9)}  # an RTX 50's pipe counter allows for the half rate
 
 
@@ -56,7 +57,12 @@ def reads_tf32_only_along_k(launch: Launch) -> bool:
 
 def has_fast_tf32(launch: Launch) -> bool:
     """On the large data-centre chips TF32 has several times the FP32 rate; on the others, at most twice."""
-    return version_of(launch) in _FAST_TF32
+    return peak_tensor_rate(launch) is not None
+
+
+def peak_tensor_rate(launch: Launch) -> int | None:
+    """Give an SM's 16-bit operations in a cycle, on a large data-centre chip. An H20 has a fraction of its chip's."""
+    return None if re.search(r"\bH20\b", launch.device or "") else _TENSOR_RATES.get(version_of(launch) or (0, 0))
 
 
 def has_fp8(launch: Launch) -> bool:

@@ -23,6 +23,7 @@ Kind = Literal[
     "memory-latency",
     "latency",
     "design",
+    "library",
     "unseen",
 ]
 

@@ -12,6 +12,7 @@ from ncuinsight.model.forecast import BytesInFlight, Forecast
 from ncuinsight.model.occupancy import Curve, Occupancy, Step
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Edit, Opportunity, Roofline, Together
 from ncuinsight.model.profile import Launch
+from ncuinsight.model.tensor import TensorWork
 from ncuinsight.model.totals import Basis
 
 Outcome = Literal["faster", "slower", "unchanged", "incomparable"]
@@ -97,6 +98,7 @@ class KernelResult:
     in_flight: BytesInFlight | None = None
     in_flight_summary: str = ""
     roofline: Roofline | None = None
+    tensor: TensorWork | None = None
     code: Code | None = None
     counters: tuple[CounterReading, ...] = ()  # where the capture holds only a few
     detailed: bool = False  # among the top ones; only these have curves and hot spots

@@ -14,26 +14,25 @@ SPILLING_SHARE = 0.25  # of the sectors that L1 is asked for; tuned kernels may 
 NAMED_BARRIERS = 3  # __syncthreads takes one; producer and consumer warps take more
 
 # These tune each kernel's tile to the GPU. A framework's elementwise and reduction kernels are ordinary code.
-_TUNED_LIBRARIES = ("cuBLAS", "cuDNN", "CUTLASS", "FlashAttention", "NCCL", "cuFFT")
+TUNED_LIBRARIES = ("cuBLAS", "cuDNN", "CUTLASS", "FlashAttention", "NCCL", "cuFFT")
 
 
 def design_of(launch: Launch, occupancy: Occupancy) -> Design | None:
     """What kind of deliberate kernel this is. Much shared memory alone proves nothing."""
     if occupancy.theoretical_pct > LOW_OCCUPANCY_PCT:
         return None
-    if library_of(launch.kernel) in _TUNED_LIBRARIES:
+    if library_of(launch.kernel) in TUNED_LIBRARIES:
         return "library"
     if _spills_heavily(launch):
         return None
     if (launch.get("cluster_size") or 0) > 1:
         return "cluster"
-    in_tensor_memory = (launch.get("pipe_tcgen05_pct") or 0) > 0  # its accumulators take no registers
-    heavy = in_tensor_memory or (launch.get("registers_per_thread") or 0) >= MANY_REGISTERS
+    heavy = (launch.get("registers_per_thread") or 0) >= MANY_REGISTERS
     warpgroups = multiplies_asynchronously(launch)
     if (heavy or warpgroups) and (launch.get("barrier_count") or 0) >= NAMED_BARRIERS:
         return "warp-specialised"
     busy = (matrix_pct(launch) or 0) >= BUSY_TENSOR_PCT
-    if (heavy and busy) or (warpgroups and (heavy or busy or "registers" in occupancy.limiters)):
+    if warpgroups or (heavy and busy):
         return "tensor-tiles"
     if heavy and fills_one_wave(launch, occupancy):
         return "persistent"

@@ -3,7 +3,7 @@
 from ncuinsight.model.opportunities import Roofline
 from ncuinsight.perf.measures import DRAM_BYTES
 from ncuinsight.perf.run import Run
-from ncuinsight.perf.tensor import UNCOUNTED_PCT, tensor_operations
+from ncuinsight.perf.tensor import UNCOUNTED_PCT, throughput_of
 
 
 def roofline_of(run: Run) -> Roofline | None:
@@ -33,8 +33,5 @@ def _count(run: Run, precision: str, cycles: float) -> tuple[float, float] | Non
 
 
 def _count_tensor(run: Run) -> tuple[float, float] | None:
-    """The peak depends on the type and the instruction, so it is taken from the pipe's utilisation."""
-    operations, load = tensor_operations(run.launch), run.load_of("tensor")
-    if not operations or load is None or not load.load_pct:
-        return None
-    return operations, operations * 100 / load.load_pct
+    work = throughput_of(run.launch)
+    return (work.operations, work.operations * 100 / work.peak_pct) if work and work.peak_pct else None

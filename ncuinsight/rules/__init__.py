@@ -13,6 +13,7 @@ from ncuinsight.rules import (
     linked_registers,
     other_change,
     shared_memory_cost,
+    tensor_feed,
     too_short,
 )
 from ncuinsight.rules.flaws import rules_of_flaws
@@ -28,6 +29,7 @@ RULES: tuple[Rule, ...] = (
     shared_memory_cost.RULE,
     bandwidth_saturation.RULE,
     compute_saturation.RULE,
+    tensor_feed.RULE,
     ilp.RULE,
     launch_rate.RULE,
     block_size.RULE,

@@ -233,6 +233,7 @@ RULE = Rule(
     ),
     thresholds=(MORE_MISSES, MORE_MISSES_SAME_CODE, NOTICEABLE_PCT, LESS_L1, AGREES),
     for_run=judge_run,
+    about_threads=True,
     for_pair=judge_pair,
     follows_from=("register-spill",),
     role="hurt-by-warps",

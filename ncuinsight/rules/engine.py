@@ -10,6 +10,7 @@ from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.debug_build import is_debug_build
 from ncuinsight.perf.pair import MATTERS, Pair
 from ncuinsight.perf.run import Run
+from ncuinsight.perf.tiles import tiles_of
 from ncuinsight.rules import RULES
 from ncuinsight.rules.doubts import find_doubts
 from ncuinsight.rules.flaws import ACCOUNTS
@@ -36,7 +37,8 @@ def diagnose_run(run: Run, rules: Sequence[Rule] = RULES) -> Diagnosis:
     """Ask each rule. What limits a debug build says little about the real kernel, so none is asked about one."""
     if is_debug_build(run.launch):
         return Diagnosis()
-    return _collect([(rule, rule.for_run(run)) for rule in rules if rule.for_run], (run,), "confirmed")
+    suited = [rule for rule in rules if not (rule.about_threads and tiles_of(run))]
+    return _collect([(rule, rule.for_run(run)) for rule in suited if rule.for_run], (run,), "confirmed")
 
 
 def diagnose_pair(pair: Pair, rules: Sequence[Rule] = RULES) -> Diagnosis:

@@ -270,6 +270,7 @@ RULE = Rule(
     needs=("instructions", "global_load_requests", "shared_loads", "shared_stores", "stall_wait", "stall_selected"),
     thresholds=(DEPENDENT_CYCLES, LOADS_IN_FLIGHT_BYTES, FEW_WARPS, MORE_REGISTERS, LESS_REUSE),
     for_run=judge_run,
+    about_threads=True,
     for_pair=judge_pair,
     follows_from=("register-spill",),
 )

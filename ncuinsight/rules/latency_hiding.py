@@ -144,6 +144,7 @@ RULE = Rule(
     needs=("memory_throughput_pct", "compute_throughput_pct", "instructions", "stall_long_scoreboard", "stall_wait"),
     thresholds=(FULL, AGREES, SAME_CODE),
     for_run=judge_run,
+    about_threads=True,
     for_pair=judge_pair,
     follows_from=(
         "too-short",

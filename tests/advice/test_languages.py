@@ -26,8 +26,8 @@ def called(name):
     return lambda launch: name in launch.kernel
 
 
-@pytest.mark.parametrize("config", ["softmax w4", "softmax w8", "softmax w8 maxnreg128"])
-def test_a_triton_softmax_is_sent_to_a_num_warps_that_measured_faster(workload, config):
+@pytest.mark.parametrize("config", ["softmax w4", "softmax w8 maxnreg128"])
+def test_a_triton_softmax_that_spills_is_sent_to_a_num_warps_that_measured_faster(workload, config):
     kernel = workload("triton_configs", named(config))
     (warps,) = re.findall(r"num_warps=(\d+)", kernel.answer.next_step)
     advised = workload("triton_configs", named(f"softmax w{warps}"))
@@ -37,7 +37,7 @@ def test_a_triton_softmax_is_sent_to_a_num_warps_that_measured_faster(workload, 
 @pytest.mark.parametrize(
     ("config", "setting"),
     [
-        ("mm 32x32x32 w4 s2", "BLOCK_M=128"),
+        ("mm 32x32x32 w4 s2", "Double BLOCK_M"),
         ("mm 128x128x32 w4 s1", "num_stages=3"),
         ("mm 128x256x64 w4 s3", "num_warps=8"),
     ],

@@ -6,7 +6,7 @@ import pytest
 
 import ncuinsight
 from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
-from ncuinsight.explain.advice import edit_for
+from ncuinsight.explain.advice import advise_on_flaw
 from ncuinsight.explain.opportunities import advice_text
 from ncuinsight.fixes import form_of
 from ncuinsight.model.catalogue import launch as launch_metrics
@@ -55,7 +55,7 @@ def test_no_estimate_takes_dram_past_its_peak_and_no_edit_is_listed_twice(view):
     for name in NAMES:
         run = run_of(name, view)
         found = list_opportunities(run)
-        edits = [edit_for(one.flaw, run.launch) for one in found if one.actionable]
+        edits = [advise_on_flaw(one.flaw, run.launch) for one in found if one.actionable]
         assert len(set(edits)) == len(edits), name
         for one in found:
             if one.estimate and one.flaw.change and one.flaw.estimate is None:

@@ -93,6 +93,7 @@ def test_two_versions_of_a_users_kernel_are_no_chain(second, advice):
 
 def test_the_kernel_with_most_to_save_leads_although_another_is_larger():
     slow, large = launches("copy_scalar_w8.raw.csv")[0], launches("workloads/chain.csv.xz")[6]
+    large = replace(large, kernel="nvjet_sm90_tst_256x128_64x4_1x2_h_bz_coopA_TNT")  # a tuned call saves nothing
     results = judged([slow, *[large] * 10])
     assert results.triage.kernels[0].shapes[0].launch.kernel == large.kernel
     assert results.triage.first is results.triage.savers[0]

@@ -20,6 +20,7 @@ from ncuinsight.perf.in_flight import bytes_in_flight
 from ncuinsight.perf.limits import limits_of
 from ncuinsight.perf.roofline import roofline_of
 from ncuinsight.perf.run import Run
+from ncuinsight.perf.tensor import throughput_of
 from ncuinsight.rules.ceiling import ceilings_of_run
 from ncuinsight.rules.engine import diagnose_run
 
@@ -65,6 +66,7 @@ def kernel_result(
         opportunities=opportunities,
         together=together,
         roofline=roofline_of(run),
+        tensor=throughput_of(run.launch),
         code=run.code,
         counters=counters,
     )

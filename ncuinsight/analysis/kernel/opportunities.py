@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ncuinsight.explain.advice import edit_for
+from ncuinsight.explain.advice import advise_on_flaw
 from ncuinsight.fixes import FIXES, FIXES_BY_ID, debug_build
 from ncuinsight.fixes.sizing import estimate_rewrite, join, opportunity_of
 from ncuinsight.model.estimates import PAYS
@@ -12,6 +12,7 @@ from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Opportunity, Togethe
 from ncuinsight.perf.predict import predict
 from ncuinsight.perf.ranges import NOISE
 from ncuinsight.perf.run import Run
+from ncuinsight.perf.tiles import kind_of
 
 _UNHIDDEN = 1.2  # what a fix must give behind others, to be called hidden by them
 
@@ -31,8 +32,9 @@ def list_opportunities(run: Run) -> tuple[Opportunity, ...]:
     for one in ranked:
         if one.costs_nothing and not one.hidden_by and not _is_waste(one):
             continue
-        edit = edit_for(one.flaw, run.launch)
-        by_edit.setdefault(edit or one.fix, one if edit else replace(one, actionable=False))
+        edit = advise_on_flaw(one.flaw, run.launch)
+        if edit or run.once(kind_of) != "call":  # a tuned library's trade-offs are no flaws
+            by_edit.setdefault(edit or one.fix, one if edit else replace(one, actionable=False))
     return tuple(by_edit.values())
 
 

@@ -35,13 +35,6 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     return advice or (cuda.advise_on_flaw(flaw, launch) if is_editable(launch) else None)
 
 
-def edit_for(flaw: Flaw, launch: Launch) -> str | None:
-    """Give a key that two flaws share if one edit is the remedy for both; None where the user can make no edit."""
-    if language_of(launch) == "triton" and triton.is_cured_by_num_warps(flaw, launch):
-        return "num_warps"
-    return advise_on_flaw(flaw, launch)
-
-
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
     """Say what is left to try for a kernel in which no fix pays."""
     return _ADVISORS[language_of(launch)].advise_on_bound(bound, launch)

@@ -1,10 +1,13 @@
 """Advice for CUDA C++. That for each fix is in the fix's file."""
 
 from ncuinsight.fixes import form_of
+from ncuinsight.gpu.products import peak_tensor_rate
 from ncuinsight.model.decision import Bound
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
+from ncuinsight.perf.tensor import multiplies_asynchronously, multiplies_matrices
 
+_MOST_FOR_MMA_SYNC = 2048  # operations of an SM in a cycle
 _BOUNDS: dict[Bound, str] = {
     "dram": "Move fewer bytes: fuse it with the kernel before or after it, or store the data in a narrower type.",
     "cache": "Read less through the caches: keep values that are read again in registers, and load them as float4.",
@@ -30,4 +33,8 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str:
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
+    if multiplies_matrices(launch) and bound in ("cache", "latency", "compute"):
+        if (peak_tensor_rate(launch) or 0) > _MOST_FOR_MMA_SYNC and not multiplies_asynchronously(launch):
+            return "On this GPU mma.sync cannot reach the peak: that takes wgmma or tcgen05, as CUTLASS and Triton use."
+        return "Nothing in its tiles or stages stands out; time cuBLAS or cuDNN on the same sizes to see what is left."
     return _BOUNDS[bound]

@@ -14,6 +14,19 @@ PYTORCH = {
     "tensor-cores": "Allow TF32 with torch.set_float32_matmul_precision('high'), or run under torch.autocast in "
     "bfloat16; keep the matrix sizes multiples of 8.",
 }
+_PAD = (
+    "Pad each size of the product, such as a vocabulary or a hidden width, with zeros to a multiple of 64, once, where "
+    "the weights are made; slice the result if need be. In a convolution, pad the channels to a multiple of 8."
+)
+_CHOOSE = "In PyTorch, call it under torch.nn.attention.sdpa_kernel(SDPBackend.{}_ATTENTION), which {}."
+_FOR_ANY = {
+    "precision": "If single precision is enough, call it with float data in place of double.",
+    "alignment/fallback": _PAD,
+    "other-backend/cudnn": _CHOOSE.format("CUDNN", "says so if cuDNN cannot take the call"),
+    "other-backend/flash": _CHOOSE.format("FLASH", "takes is_causal but no attn_mask"),
+    "channels-last": "Convert the model and its input once, with to(memory_format=torch.channels_last).",
+    "tensor-cores": PYTORCH["tensor-cores"],
+}
 _BY_LIBRARY = {
     "PyTorch": PYTORCH,
     "cuBLAS": {
@@ -21,24 +34,25 @@ _BY_LIBRARY = {
         "torch.set_float32_matmul_precision('high'), or pass half or bfloat16 matrices whose sizes are multiples of 8."
     },
     "cuDNN": {
-        "tensor-cores": "Pass half or bfloat16 tensors in NHWC, with channel counts that are multiples of 8: in "
-        "PyTorch, torch.autocast and memory_format=torch.channels_last."
+        "tensor-cores": "Allow TF32, in PyTorch with torch.backends.cudnn.allow_tf32=True, or pass half or bfloat16 "
+        "tensors in NHWC: torch.autocast and memory_format=torch.channels_last."
     },
 }
-_SINGLE_PRECISION = "If single precision is enough, call it with float data in place of double."
 _PYTORCH_BOUND = (
     "fuse it with its neighbours by torch.compile. If its tensors are float32, keeping them in bfloat16 halves its "
     "bytes."
 )
 _BOUNDS: dict[Bound, str] = {
-    "dram": "give it fewer bytes, with a narrower data type, or use a call that fuses it with its neighbours.",
-    "cache": "give it contiguous, aligned data, and sizes that are multiples of 8.",
+    "dram": "only fewer bytes would make it faster: a narrower data type, or a call that fuses its neighbours.",
     "compute": "only a narrower data type or a smaller problem would make it much faster.",
     "tensor": "only a narrower data type or a smaller problem would make it much faster.",
-    "latency": "give it more work per call, by larger or batched problems, with sizes that are multiples of 8.",
     "launch": "this call is too small to keep the GPU busy, so use a larger batch, or overlap it with other work on a "
     "second stream.",
 }
+_DONE = "no change to the call is known to make it faster."
+_OWN_TILES = (
+    "Choose a smaller TileShape, or split K with cutlass::gemm::StreamKScheduler, so that there are more tiles."
+)
 # PyTorch falls back on these where it cannot use its vectorised kernel.
 _UNVECTORISED = ("elementwise_kernel", "unrolled_elementwise_kernel")
 _VECTORISE = (
@@ -48,14 +62,14 @@ _VECTORISE = (
 
 
 def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
-    if text := flaw.pick(_BY_LIBRARY.get(library_of(launch.kernel) or "", {})):
-        return text
-    return _SINGLE_PRECISION if flaw.fix == "precision" else None
+    if flaw.fix == "more-blocks" and "GemmUniversal<" in launch.kernel:  # its caller instantiated it
+        return _OWN_TILES
+    return flaw.pick(_BY_LIBRARY.get(library_of(launch.kernel) or "", {})) or flaw.pick(_FOR_ANY)
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
     library = library_of(launch.kernel)
-    advice = _BOUNDS[bound]
+    advice = _BOUNDS.get(bound, _DONE)
     if library == "PyTorch" and bound not in ("launch", "tensor"):
         if function_name(launch.kernel) in _UNVECTORISED:
             advice = _VECTORISE

@@ -7,27 +7,15 @@ from ncuinsight.gpu.products import has_fp8, reads_tf32_only_along_k, version_of
 from ncuinsight.model.decision import Bound
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
-from ncuinsight.perf.by_design import BUSY_TENSOR_PCT
-from ncuinsight.perf.tensor import matrix_pct
+from ncuinsight.model.quantities import listing
+from ncuinsight.perf.tensor import multiplies_matrices
 
 _FIRST_WITH_MMA = (8, 0)
 _VECTOR_BYTES = 16
-_TENSOR_WORK_PCT = 5.0  # above the moves that the compiler routes through that pipe, where no counter tells them apart
 _CONFLICTED = 0.2  # of the shared-memory wavefronts
 _MOST_WARPS = 32
 _MOST_REGISTERS = 255
-_ROOMY_REGISTERS = 128  # at this many a thread, the tile is what fills them, and more warps share it out
 
-_LARGER_TILES = (
-    "Use larger tiles, such as BLOCK_M=128, BLOCK_N=128 and BLOCK_K=32 with num_stages=3, so that each loaded value "
-    "feeds more of tl.dot."
-)
-_DEEPER_PIPELINE = (
-    "Pass num_stages=3 or more, with BLOCK_K=64, so that the next tiles load while tl.dot works on this one."
-)
-_TUNE_THE_PRODUCT = (
-    "Let triton.autotune try tiles from 64x64 to 128x256, num_warps of 4 and 8, and num_stages of 3 and 4."
-)
 _ALONG_K = (
     "For float32 and 8-bit inputs, store both operands with K as their contiguous dimension, so the second one "
     "transposed: Hopper's tensor cores read them no other way."
@@ -51,7 +39,18 @@ _TEXTS = {
     "input_precision='tf32' for float32.",
     "tensor-cores/int8": "If the factors are bytes, write the product as tl.dot on int8 tiles of at least 32x32.",
     "more-blocks/uneven": "Even out the programs' work: split the long rows over several programs.",
+    "more-blocks/halve": "Halve the larger of BLOCK_M and BLOCK_N, and num_warps with it if that is over 4.",
     "less-shared-memory": "Lower num_stages by one, or halve BLOCK_K: each stage holds a copy of the loaded tiles.",
+    "less-shared-memory/stages": "Pass num_stages=3.",
+    "fewer-warps": "Launch fewer programs, and let each loop over tiles with tl.range.",
+    "alignment": "Pad the sizes and strides that the kernel is passed to multiples of 16 elements: only then does "
+    "Triton know that rows are aligned. If an offset is computed or loaded, declare it with tl.multiple_of.",
+    "overlap": "Make it persistent: launch one program for each SM, loop over the tiles with "
+    "tl.range(pid, tiles, programs, flatten=True), and load and store them through tl.make_tensor_descriptor.",
+    "tile-order": "Derive the tile from the program id so that consecutive programs cover 8 rows of tiles, column by "
+    "column, as tl.swizzle2d does.",
+    "coalesce/epilogue": "Store the tile through tl.make_tensor_descriptor, or make the output's row stride a multiple "
+    "of 16.",
     "debug-build": "Unset DISABLE_PTXAS_OPT, and profile again.",
 }
 _BOUNDS: dict[Bound, str] = {
@@ -60,7 +59,7 @@ _BOUNDS: dict[Bound, str] = {
     "cache": "Give each program a larger tile, so that less is loaded twice.",
     "compute": "Do less arithmetic: hoist what the loop does not change, and keep offsets in 32 bits.",
     "tensor": "Only fewer products, or int8 inputs for tl.dot, would make it much faster.",
-    "latency": "Let triton.autotune try twice the num_warps, a larger tile, and num_stages from 2 to 4.",
+    "latency": "Let triton.autotune try other values of num_warps and of the tile.",
     "launch": "Give each launch more programs: batch the inputs, or use a smaller tile.",
 }
 
@@ -68,49 +67,37 @@ _BOUNDS: dict[Bound, str] = {
 def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     if flaw.fix == "tensor-cores" and (version_of(launch) or _FIRST_WITH_MMA) < _FIRST_WITH_MMA:
         return "Triton does not use this GPU's tensor cores, so call torch.matmul on float16 tensors for the product."
-    if _transposes_tiles(launch) and flaw.fix == "bank-conflicts":
+    if flaw.fix == "bank-conflicts" and _transposes_tiles(launch):
         return _ALONG_K
-    if _transposes_tiles(launch) and flaw.fix == "reuse":
-        return f"{_ALONG_K} {_advise_on_tiles(launch)}"
-    if flaw.fix == "tensor-cores" and reads_tf32_only_along_k(launch):
-        return f"{flaw.pick(_TEXTS)} {_ALONG_K}"
-    if uses_tensor_cores(launch) and flaw.fix == "reuse":
-        return _advise_on_tiles(launch)
-    if uses_tensor_cores(launch) and flaw.fix in ("wider-loads", "barriers"):
-        return _DEEPER_PIPELINE
-    match flaw.fix:
-        case "local-memory":
-            return _advise_on_spills(launch)
-        case "register-cap":
-            return _advise_on_register_cap(flaw, launch)
-        case "block-size":
-            warps = max(1, (flaw.count("block_size") or 256) // 32)
-            tile = "scale the tile by the same factor"
-            if flaw.figures.get("grid_stays"):
-                tile = "keep the tile as it is"
-            uncap = " Remove maxnreg too." if launch.get("local_load_sectors") and _is_capped(launch) else ""
-            return f"Pass num_warps={warps} in place of {_count_warps(launch)}, and {tile}.{uncap}"
-        case "fewer-warps":
-            return f"Pass num_warps={max(1, _count_warps(launch) // 2)}, or launch fewer programs that each loop."
-        case "wider-loads" if _is_crowded(launch):
-            return f"{_more_warps_text(launch)}, so that more threads load the same tile at once."
-        case "wider-loads":
-            return _advise_on_block_width(flaw)
-        case "more-blocks" if flaw.form != "uneven":
+    if flaw.fix == "reuse" and _transposes_tiles(launch):
+        return f"{_ALONG_K} {_advise_on_tile(flaw)}"
+    match flaw.fix, flaw.form:
+        case "tensor-cores", _ if reads_tf32_only_along_k(launch):
+            return f"{flaw.pick(_TEXTS)} {_ALONG_K}"
+        case "pipeline", _:
+            now = f" in place of {present}" if (present := flaw.count("present_stages")) else ""
+            return f"Pass num_stages={flaw.count('stages')}{now}, so that the next tiles load while tl.dot works."
+        case "reuse", "tile":
+            return _advise_on_tile(flaw)
+        case "more-blocks", "split":
+            return (
+                f"Split the loop along K (in attention, over the keys) among {flaw.count('split')} programs on another "
+                "grid axis, and combine their float32 sums with tl.atomic_add or in a second kernel."
+            )
+        case "more-blocks", "" | "last-wave":
             return _advise_on_grid(flaw, launch)
+        case "local-memory", _:
+            return _advise_on_spills(launch)
+        case "register-cap", _:
+            cap = f"maxnreg={registers}" if (registers := flaw.count("max_registers")) else "maxnreg"
+            return f"Pass {cap} in the launch or in its triton.Config, and check that the kernel's n_spills stays 0."
+        case "block-size", _:
+            warps = flaw.count("warps") or max(1, (flaw.count("block_size") or 256) // 32)
+            uncap = " Remove maxnreg too." if launch.get("local_load_sectors") and _is_capped(launch) else ""
+            return f"Pass num_warps={warps} in place of {_count_warps(launch)}.{uncap}"
+        case "wider-loads", _:
+            return _advise_on_block_width(flaw)
     return flaw.pick(_TEXTS)
-
-
-def is_cured_by_num_warps(flaw: Flaw, launch: Launch) -> bool:
-    if flaw.fix == "local-memory":
-        return _count_warps(launch) < _MOST_WARPS
-    if flaw.fix == "register-cap" or (flaw.fix == "wider-loads" and not uses_tensor_cores(launch)):
-        return _is_crowded(launch)
-    return flaw.fix in ("block-size", "fewer-warps")
-
-
-def uses_tensor_cores(launch: Launch) -> bool:
-    return (matrix_pct(launch) or 0) >= _TENSOR_WORK_PCT
 
 
 def _transposes_tiles(launch: Launch) -> bool:
@@ -122,15 +109,22 @@ def _transposes_tiles(launch: Launch) -> bool:
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
-    if uses_tensor_cores(launch) and bound in ("cache", "latency", "compute"):
-        if launch["pipe_tensor_pct"] < BUSY_TENSOR_PCT:
-            return _TUNE_THE_PRODUCT
-        bound = "tensor"
-    if bound == "tensor" and has_fp8(launch):
+    if bound == "tensor" and has_fp8(launch) and not launch.get("tensor_fp8_operations"):
         return "Only a narrower input type for tl.dot, such as float8, would make it much faster."
-    if _is_crowded(launch) and bound in ("cache", "latency"):
-        return f"{_more_warps_text(launch)}, which shares the tile among more threads."
+    if multiplies_matrices(launch) and bound in ("cache", "latency", "compute"):
+        return "Nothing in its tile, stages or warps stands out; triton.autotune may still find a few percent."
     return _BOUNDS[bound]
+
+
+def _advise_on_tile(flaw: Flaw) -> str:
+    """The kernel's own names for the sides are not in its code, so this uses those of Triton's tutorials."""
+    if "new_columns" in flaw.figures:
+        names = {"BLOCK_M": "new_rows", "BLOCK_N": "new_columns", "BLOCK_K": "depth"}
+        names |= {"num_warps": "warps", "num_stages": "stages"}
+        return f"Pass {listing(f'{name}={flaw.count(figure)}' for name, figure in names.items())}."
+    if rows := flaw.count("new_rows"):
+        return f"Give each program {rows} queries, with BLOCK_M={rows} and BLOCK_N=64, and num_warps=4."
+    return "Double BLOCK_M and BLOCK_N, up to 128 each; from 128x128 on, pass num_warps=8."
 
 
 def _advise_on_grid(flaw: Flaw, launch: Launch) -> str:
@@ -155,15 +149,6 @@ def _advise_on_block_width(flaw: Flaw) -> str:
     )
 
 
-def _advise_on_tiles(launch: Launch) -> str:
-    if not _is_crowded(launch):
-        return _LARGER_TILES
-    return (
-        f"Double BLOCK_N, with BLOCK_K=64 and num_stages=3. {_more_warps_text(launch)}, so that the larger tile still "
-        "fits in the registers."
-    )
-
-
 def _advise_on_spills(launch: Launch) -> str:
     if _count_warps(launch) >= _MOST_WARPS:
         return "Halve the tile, and loop over its parts: it does not fit in the registers."
@@ -180,21 +165,8 @@ def _is_capped(launch: Launch) -> bool:
     return (launch.get("registers_per_thread") or allowed) < allowed
 
 
-def _advise_on_register_cap(flaw: Flaw, launch: Launch) -> str:
-    registers = flaw.count("max_registers")
-    cap = f"maxnreg={registers}" if registers else "maxnreg"
-    if _is_crowded(launch):
-        more = _more_warps_text(launch)
-        return f"{more}: each thread then needs about half the registers, whereas {cap} may spill."
-    return f"Pass {cap} in the launch or in its triton.Config, and check that the kernel's n_spills stays 0."
-
-
 def _count_warps(launch: Launch) -> int:
     return round(launch.get("block_size") or 128) // 32
-
-
-def _is_crowded(launch: Launch) -> bool:
-    return (launch.get("registers_per_thread") or 0) >= _ROOMY_REGISTERS and _count_warps(launch) < _MOST_WARPS
 
 
 def _more_warps_text(launch: Launch) -> str:

@@ -32,7 +32,7 @@ _LIBRARIES = {
         r"|engines_precompiled|winograd_nonfused",
         scheme=rf"(_\d+x_cudnn_)?{_GENERATION}_(\w+_)?([sdh]|[shi]\d{{3,5}})cudnn_\w*\d+x\d+\w*"
         r"|cudnn_generated_\w+_sm\d+\w*|sm\d+_xmma_(fprop|dgrad|wgrad)\w*_tilesize\d\w+"
-        r"|sm\d+_xmma_\w+_tile(size)?\d\w+_cudnn|cutlass\w*_sm\d+_\w+_kernel__\d+x_cudnn",
+        r"|sm\d+_xmma_\w+_tile(size)?\d\w+_cudnn|cutlass\w*_sm\d+_\w+_kernel__\d+x_cudnn|conv2d_c\d+_k\d+_nhwc\w*",
         function=r"(nchwToNhwc|nhwcToNchw|nchwAddPadding|nhwcAddPadding|tensorTransformGeneric|convertTensor)"
         r"(Kernel|_kernel)?|(implicit|explicit|precomputed)_convolve(Nd)?_[sd]gemm|[dw]grad(2d)?_(alg\d\w*_)?engine"
         r"|fft[12]d_[rc]2[rc]_\d+(x\d+)?|bn_[fb]w_\w+|pooling_[fb]w_\w+|op_generic_tensor_kernel|kernel"
@@ -73,14 +73,18 @@ _LIBRARIES = {
         signature=r"\b(EPT<|kernel_arguments_t|padding_t|twiddle_t)",
     ),
     "cuSPARSE": _Evidence(namespace=r"cusparse"),
-    "CUB": _Evidence(namespace=r"cub|thrust|cuda_cub|(CUB|THRUST)_\d+\w*_NS|CUB_\d+_SM_\d\w*"),
+    "CUB": _Evidence(
+        namespace=r"cub|thrust|cuda_cub|(CUB|THRUST)_\d+\w*_NS|CUB_\d+_SM_\d\w*",
+        function=r"Device[A-Z]\w+Kernel",
+        signature=r"^<(policy_hub|Device\w+Policy)<",
+    ),
     "PyTorch": _Evidence(
         namespace=r"c10|at_cuda_detail|sbtopk|mbtopk",
         outermost=r"at|native",
         scheme=r"(vectorized|unrolled|index)_elementwise_kernel|elementwise_kernel_with_index|multi_tensor_apply_kernel"
         r"|distribution_elementwise_grid_stride_kernel|CatArrayBatchedCopy\w*",
-        function=r"softmax_warp_(forward|backward)|unpack_cudnn",
-        signature=r"\*, int, int, int, (const bool \*|bool const\*)|\bPhiloxCudaState\b",
+        function=r"softmax_warp_(forward|backward)|unpack_cudnn|conv_depthwise[23]d_\w+",
+        signature=r"\*, int, int, int, (const bool \*|bool const\*)|\bPhiloxCudaState\b|PackedTensorAccessor\d*<",
     ),
 }
 

@@ -39,6 +39,12 @@ class UnitLoadJson(Struct):
     roof_pct: float
 
 
+class TensorJson(Struct):
+    type: Annotated[str, about("Of most inputs: FP16, BF16, TF32, FP8, FP4 or INT8.")]
+    tflops: Annotated[float, about("Executed, so with padding; a multiply-add counts as two.")]
+    peak_pct: Annotated[float | None, about("Of the GPU's dense peak for that type, at the capture's clock.")]
+
+
 class KernelJson(KernelReferenceJson):
     """One kernel in one configuration; repeats are one entry."""
 
@@ -76,6 +82,7 @@ class KernelJson(KernelReferenceJson):
         list[UnitLoadJson],
         about("Each unit's utilisation and practical roof, in percent of its peak; the nearest to its roof first."),
     ]
+    tensor: Annotated[TensorJson | None, added("Its matrix operations; null where the input counts none.")]
     code: Annotated[CodeJson | None, added("What its machine code does; null where the input has none.")]
     launch: LaunchJson
     metrics: Annotated[

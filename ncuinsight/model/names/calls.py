@@ -1,0 +1,49 @@
+"""What a library kernel's name tells about the call that chose it."""
+
+import re
+
+from ncuinsight.model.names.short import function_name
+
+_ALIGNED = re.compile(r"cutlass_\w*?(?:tensorop|wmma)_(\w+?)_align(\d+)")
+_BACKENDS = {
+    "efficient": r"fmha_cutlass[FB]_b?f16_\w+",  # no other takes float32
+    "flash": r"flash_(fwd|bwd_dq_dk_dv\w*)_kernel",
+    "cudnn": r"cudnn_generated_\w*sdpa\w+",
+}
+_IN_FP32 = re.compile(
+    r"_(gemm|fprop|dgrad|wgrad)\w*_f32f32_f32f32_\w*_ffma|simt_s(gemm|fprop|[dw]grad)|_s(gemm|cudnn)_\w*\d+x\d+"
+)
+
+
+def fallback_alignment(kernel: str) -> int | None:
+    """Give the elements in each load of a tensor-core kernel, if they make less than 16 bytes."""
+    found = _ALIGNED.search(kernel)
+    if found is None:
+        return None
+    kind, elements = found[1], int(found[2])
+    size = (
+        8
+        if re.search(r"[dz]884", kind)
+        else 1
+        if re.search(r"i\d{4}", kind)
+        else 2
+        if "f16" in kind or re.search(r"h\d{3}", kind)
+        else 4
+    )
+    return elements if size < 8 and elements * size < 16 else None
+
+
+def attention_backend(kernel: str, *, tuned: bool = False) -> str | None:
+    """Name the back end of an attention kernel. With `tuned`, the one for decoding counts, which none beats."""
+    name = function_name(kernel)
+    name = name.replace("_splitkv", "") if tuned else name
+    return next((backend for backend, pattern in _BACKENDS.items() if re.fullmatch(pattern, name)), None)
+
+
+def multiplies_in_fp32(kernel: str) -> bool:
+    """Is it a library's matrix product or convolution on the FP32 pipe?"""
+    return _IN_FP32.search(kernel) is not None
+
+
+def is_depthwise_in_nchw(kernel: str) -> bool:
+    return function_name(kernel).startswith("conv_depthwise2d_") and "TensorAccessor" in kernel

@@ -1,0 +1,59 @@
+"""No unit is full, and yet the tensor cores of a matrix kernel idle."""
+
+from ncuinsight.model.findings import Finding, Judgement, RuledOut
+from ncuinsight.model.quantities import capitalised, percent
+from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.run import Run
+from ncuinsight.perf.tiles import TENSOR_PCT, TFLOPS, Tiles, tiles_of
+from ncuinsight.rules.rule import Rule
+
+ID = "tensor-feed"
+GAPS = Threshold(0.2, "share in which nothing works", "With less, the units' busy times account for the duration.")
+_WEIGHT = 0.45  # below that of a flaw which costs a third of the time, and of a saturated unit
+
+
+def judge_run(run: Run) -> Judgement:
+    tiles = tiles_of(run)
+    if tiles is None:
+        return None
+    if run.nearly_full:
+        return RuledOut(ID, f"{capitalised(run.loads[0].name)} is at {percent(run.loads[0].load_pct)} of its peak.")
+    gist, label = _explain_idling(tiles)
+    return Finding(
+        ID,
+        "likely" if tiles.loop or label == "Other instructions" else "possible",
+        f"While an SM has blocks, its tensor cores work for {percent(100 * tiles.busy.tensor)} of the time, and it "
+        f"issues instructions for {percent(100 * tiles.busy.issue)}.",
+        run.evidence(TENSOR_PCT, TFLOPS, "issue_active_pct"),
+        unit="tensor",
+        gist=f"the tensor cores {gist}",
+        label=label,
+        weight=_WEIGHT,
+    )
+
+
+def _explain_idling(tiles: Tiles) -> tuple[str, str]:
+    """Waits at a barrier say nothing here: ncu counts a wait for a wgmma as one."""
+    busy, loop = tiles.busy, tiles.loop
+    if loop and loop.serialised and tiles.blocks_per_sm == 1 and (tiles.stages or 0) > 2:
+        return "idle after each wgmma, for which the code waits", "Serialised wgmma"
+    if 1 - busy.overlapped() < GAPS and busy.overlapped() < 1.12 * (busy.tensor + busy.issue):
+        return (
+            f"take turns with {'the softmax' if tiles.softmax else 'other instructions'}",
+            "Other instructions",
+        )
+    if loop and tiles.run.code and not tiles.has_producer and tiles.run.code.outside.samples_pct > 100 * 1.5 * GAPS:
+        return "idle between tiles", "Gaps between tiles"
+    if (tiles.run.stall_share("long_scoreboard") or 0) >= GAPS or tiles.feed == "registers":
+        return "wait for their tiles", "Waiting for tiles"
+    return "idle for much of the time", "Idle tensor cores"
+
+
+RULE = Rule(
+    ID,
+    "Feeding the tensor cores",
+    "A matrix kernel's tensor cores wait for tiles, for other instructions or between tiles, with no unit saturated.",
+    "Load tiles ahead, and let one warp's loads, softmax and epilogue overlap another's products.",
+    thresholds=(GAPS,),
+    for_run=judge_run,
+)

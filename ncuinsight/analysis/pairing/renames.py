@@ -22,6 +22,7 @@ from ncuinsight.perf.work import SAME_COUNT, compare_work
 
 _SAME_NAME = 0.65  # about one name inside the other, as `eos` is in `eos_v2`: enough alone
 _SIMILAR_NAME = 0.4  # enough with the order or the shape
+_MAIN_SHARE = 0.8
 _MOST_SHARING = 36  # a trait that more pairs than this share picks out none of them
 
 
@@ -66,7 +67,25 @@ def find_renames(
                 likely[old, new] = likeness
         for old, new in take_best(sorted(likely, key=lambda candidate: -likely[candidate].score)):
             found.update(dict.fromkeys(match_shapes(old.groups, new.groups), likely[old, new].basis))
+    olds, news = (_find_main_kernels(find_loose(side, [*matched, *found])) for side in (before, after))
+    for family in sorted(olds.keys() & news.keys()):
+        if olds[family].launches == news[family].launches:
+            found.update(dict.fromkeys(match_shapes(olds[family].groups, news[family].groups), ("only-kernel",)))
     return found
+
+
+def _find_main_kernels(kernels: Sequence[Loose]) -> dict[str, Loose]:
+    """Give the library kernel that does nearly all of a family's work. Another back end brings other helpers."""
+    times: dict[str, dict[Loose, float]] = defaultdict(dict)
+    for kernel in kernels:
+        if kernel.whole and library_of(kernel.name) and (family := interchangeable_family(kernel.name)):
+            times[family][kernel] = sum(group.total_ns or 0 for group in kernel.groups)
+    return {
+        family: kernel
+        for family, members in times.items()
+        for kernel, ns in members.items()
+        if ns > _MAIN_SHARE * sum(members.values())
+    }
 
 
 def are_strangers(match: Match) -> bool:

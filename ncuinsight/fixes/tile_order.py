@@ -18,7 +18,7 @@ UNQUEUED = 0.67  # of DRAM's roof: beyond it, loads take longer than a few stage
 def find(run: Run) -> Flaw | None:
     """A product with a few rows of tiles reads as much from DRAM, and must. Only its sizes tell the two apart."""
     tiles = tiles_of(run)
-    if tiles is None or not rereads_from_dram(tiles):
+    if tiles is None or tiles.busy.dram <= UNQUEUED or not rereads_from_dram(tiles):
         return None
     left = tiles.busy.scale(dram=1 / math.sqrt(run["sm_count"]) * run["l2_to_l1_bytes"] / run["dram_read_bytes"])
     time = max(UNQUEUED / tiles.busy.dram, tiles.busy.tensor, tiles.busy.port)

@@ -201,7 +201,7 @@ def _find_spare_stages(run: Run) -> Flaw | None:
     tiles, registers = tiles_of(run), run.get("block_limit_registers")
     if not (tiles and tiles.stage_bytes and tiles.stages and tiles.loop and tiles.loop.ahead) or tiles.stages <= 3:
         return None
-    smaller = run[SHARED_PER_BLOCK] - (tiles.stages - 3) * tiles.stage_bytes
+    smaller = (run.get(SHARED_PER_BLOCK) or 0) - (tiles.stages - 3) * tiles.stage_bytes
     if run.blocks != 1 or not at_least(registers, 2) or 2 * (smaller + 1024) > tiles.most_shared_bytes:
         return None
     if run["grid_size"] < 4 * run["sm_count"]:

@@ -22,9 +22,9 @@ from ncuinsight.perf.tensor import UNCOUNTED_PCT, matrix_pct, multiplies_asynchr
 
 Kind = Literal["tiles", "call"]
 
-_SHAPE = ("duration_ns", "grid_size", "block_size", "sm_count", "l2_to_l1_bytes")
+_SHAPE = ("duration_ns", "grid_size", "block_size", "sm_count", "l2_to_l1_bytes", "elapsed_cycles")
 _LOADS = ("pipe_tensor_pct", "issue_active_pct", "dram_throughput_pct", "l1_throughput_pct")
-_NEEDS = (*_SHAPE, *_LOADS, "sm_active_cycles", "elapsed_cycles", "l1_to_l2_bytes")
+_NEEDS = (*_SHAPE, *_LOADS, "sm_active_cycles", "l1_to_l2_bytes")
 _PORT_BYTES = 58  # that an SM takes from L2 in a cycle, of a nominal 64
 _ISSUE_COST = (
     0.9  # with hidden loads, tensor time and issue time add up to about the whole, as a warp does one or the other
@@ -180,7 +180,7 @@ def _read_tiles(run: Run) -> Tiles | None:
     active, cycles = active_share(run.launch), sm_elapsed_cycles(run.launch)
     if not (run.once(kind_of) and run.has(*_NEEDS) and active and cycles and matrix_pct(run.launch)):
         return None
-    if min(run[key] for key in _SHAPE) <= 0:
+    if min(run[key] for key in _SHAPE) <= 0 or min(run[key] for key in _LOADS) < 0:
         return None
     loads = {load.key: load.fullness for load in run.limits.counters}
     busy = Busy(

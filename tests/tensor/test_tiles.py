@@ -1,0 +1,122 @@
+"""Matrix kernels: what is read from their code, and what they are told."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+import ncuinsight
+from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.perf.run import Run
+from ncuinsight.perf.tiles import tiles_of
+from tests.tensor.stored import profile_of, report_on, run_of, settings_of
+
+ABOUT_THREADS = {"ilp", "divergence", "block-size", "wider-loads", "barriers", "register-cap", "unroll"}
+
+
+@pytest.mark.parametrize("name", ["up.0", "up.2", "down.0", "tall.0", "tf32.1", "tma.1", "tma.3", "lora.0"])
+def test_a_triton_products_tile_stages_and_warps_are_read_from_its_code(name):
+    tiles, built = tiles_of(run_of(name)), settings_of(name)
+    assert (tiles.sides, tiles.stages, tiles.warps) == ((built["BM"], built["BN"]), built["s"], built["w"])
+
+
+@pytest.mark.parametrize(
+    ("name", "feed", "producer"),
+    [("mma_wide.0", "registers", False), ("mma_wide.4", "cp.async", False), ("wgmma_deep.1", "TMA", True)],
+)
+def test_so_are_the_feed_and_the_stages_of_cuda(name, feed, producer):
+    tiles = tiles_of(run_of(name))
+    assert (tiles.feed, tiles.has_producer, tiles.stages) == (feed, producer, settings_of(name)["STAGES"])
+
+
+@pytest.mark.parametrize("name", ["vit.0", "long.1", "long.3"])
+def test_attentions_queries_are_counted_although_two_warpgroups_repeat_them(name):
+    assert tiles_of(run_of(name)).query_rows == settings_of(name)["BM"]
+
+
+def test_a_tuned_wgmma_kernel_is_bound_by_its_tensor_cores_and_gets_no_advice_about_threads():
+    (kernel,) = report_on("wgmma_deep.3").to_dict()["kernels"]
+    assert [(finding["rule"], finding["unit"]) for finding in kernel["findings"]] == [("compute-saturation", "tensor")]
+    assert (kernel["answer"]["fix"], kernel["opportunities"], kernel["verdict"]) == (None, [], "low-by-design")
+
+
+@pytest.mark.parametrize("name", ["wgmma_deep.0", "wgmma_short.1", "tma.2"])
+@pytest.mark.parametrize("code", [True, False])
+def test_nor_does_a_slow_one(name, code):
+    assert ABOUT_THREADS.isdisjoint(one.fix for one in list_opportunities(run_of(name, code=code)))
+
+
+def test_the_rate_is_the_products_own_and_stands_in_every_form():
+    report, built = report_on("tma.3"), settings_of("tma.3")
+    (kernel,) = report.to_dict()["kernels"]
+    tflops = 2 * built["M"] * built["N"] * built["K"] / kernel["duration_ns"] / 1000
+    assert kernel["tensor"] == {
+        "type": "BF16",
+        "tflops": pytest.approx(tflops, rel=1e-3),
+        "peak_pct": pytest.approx(83, abs=1),
+    }
+    assert all(f"{tflops:.0f} TFLOP/s" in text for text in (report.to_markdown(), report.to_html(), str(report)))
+
+
+def test_mma_syncs_rate_is_set_against_the_gpus_peak_and_not_its_own():
+    (kernel,) = report_on("mma_wide.3").results.kernels
+    assert kernel.tensor.peak_pct == pytest.approx(kernel.launch["pipe_matrix_pct"] * 2 / 3, rel=0.02)
+
+
+def test_without_the_code_more_stages_come_with_their_condition():
+    with_code, without = (list_opportunities(run_of("down.0", code=code))[0] for code in (True, False))
+    assert (with_code.fix, with_code.flaw.figures["present_stages"], with_code.flaw.conditional) == (
+        "pipeline",
+        2,
+        False,
+    )
+    assert (without.fix, without.confidence, without.flaw.conditional) == ("pipeline", "possible", True)
+
+
+def test_no_stage_is_offered_that_shared_memory_cannot_hold():
+    launch = profile_of("wgmma_deep.2").launches[0]
+    on_ada = replace(launch, compute_capability=(8, 9), metrics=launch.metrics | {"max_shared_per_sm_bytes": 102_400})
+    stages = [list_opportunities(Run(one))[0].flaw.figures["stages"] for one in (launch, on_ada)]
+    assert stages == [4, 2]
+
+
+@pytest.mark.slow
+def test_damaged_counters_give_no_error_and_no_gain_beyond_the_tensor_cores():
+    chance = random.Random(24)
+    for name in ("up.0", "features.0", "lora.0", "wide.0", "long.3", "wgmma_short.0", "vocab32001.0", "bert.0"):
+        launch = profile_of(name).launches[0]
+        for one in list_opportunities(Run(launch)):
+            assert one.speedup * launch["pipe_matrix_pct"] < 200, (name, one.fix)  # wgmma has twice a fallback's rate
+        for _ in range(25):
+            damage = {key: chance.choice((0.0, 1.0, 1e12)) for key in chance.sample(sorted(launch.metrics), 12)}
+            kept = {key: value for key, value in (launch.metrics | damage).items() if chance.random() > 0.02}
+            found = list_opportunities(Run(replace(launch, metrics=kept)))
+            assert all(0 < one.estimate.low <= one.estimate.high for one in found if one.estimate)
+
+
+def test_a_tuned_call_is_offered_nothing():
+    for name in ("mlp.0", "rows32.0", "sdpa_fwd.cudnn", "sdpa_decode1.flash", "exact.0"):
+        report = report_on(name).to_dict()
+        assert report["answer"]["fix"] is None, name
+        assert [kernel["opportunities"] for kernel in report["kernels"] if kernel["opportunities"]] == [], name
+
+
+def test_a_callers_fix_counts_in_triage():
+    slow, tuned = (profile_of(name).launches[0] for name in ("cublas.vocab50257", "cublas.large"))
+    report = ncuinsight.analyze(ncuinsight.Profile((slow, tuned, tuned, tuned), sources=("step",))).to_dict()
+    measured = (slow["duration_ns"] + 3 * tuned["duration_ns"]) / (433_248 + 3 * tuned["duration_ns"])
+    assert report["answer"]["fix"] == report["advice"][0]["fix"] == "alignment"
+    assert report["advice"][0]["speedup"] == pytest.approx(measured, rel=0.05)
+
+
+def test_on_ampere_flash_attention_is_the_back_end_to_choose():
+    efficient, flash = (
+        Run(replace(profile_of(name).launches[0], compute_capability=(8, 0))) for name in ("bert.0", "bert.1")
+    )
+    assert [(one.fix, one.flaw.form) for one in list_opportunities(efficient)] == [("other-backend", "flash")]
+    assert list_opportunities(flash) == ()
+
+
+def test_a_call_that_gains_helper_kernels_is_still_compared():
+    report = ncuinsight.compare(profile_of("sdpa_decode1.efficient"), profile_of("sdpa_decode1.flash")).to_dict()
+    assert [change["fix"] for change in report["comparisons"][0]["changes"]] == ["other-backend"]

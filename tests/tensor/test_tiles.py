@@ -104,9 +104,10 @@ def test_a_tuned_call_is_offered_nothing():
 def test_a_callers_fix_counts_in_triage():
     slow, tuned = (profile_of(name).launches[0] for name in ("cublas.vocab50257", "cublas.large"))
     report = ncuinsight.analyze(ncuinsight.Profile((slow, tuned, tuned, tuned), sources=("step",))).to_dict()
-    measured = (slow["duration_ns"] + 3 * tuned["duration_ns"]) / (433_248 + 3 * tuned["duration_ns"])
-    assert report["answer"]["fix"] == report["advice"][0]["fix"] == "alignment"
-    assert report["advice"][0]["speedup"] == pytest.approx(measured, rel=0.05)
+    savings = sorted(kernel["fix_saving_ns"] for kernel in report["kernels"])
+    padded = profile_of("cublas.vocab50304").launches[0]
+    assert report["answer"]["fix"] == "alignment"
+    assert savings == [0, pytest.approx(slow["duration_ns"] - padded["duration_ns"], rel=0.05)]
 
 
 def test_on_ampere_flash_attention_is_the_back_end_to_choose():

@@ -67,10 +67,12 @@ def find_renames(
                 likely[old, new] = likeness
         for old, new in take_best(sorted(likely, key=lambda candidate: -likely[candidate].score)):
             found.update(dict.fromkeys(match_shapes(old.groups, new.groups), likely[old, new].basis))
-    olds, news = (_find_main_kernels(find_loose(side, [*matched, *found])) for side in (before, after))
-    for family in sorted(olds.keys() & news.keys()):
-        if olds[family].launches == news[family].launches:
-            found.update(dict.fromkeys(match_shapes(olds[family].groups, news[family].groups), ("only-kernel",)))
+    old_main, new_main = (_find_main_kernels(find_loose(side, [*matched, *found])) for side in (before, after))
+    for family in sorted(old_main.keys() & new_main.keys()):
+        if old_main[family].launches == new_main[family].launches:
+            found.update(
+                dict.fromkeys(match_shapes(old_main[family].groups, new_main[family].groups), ("only-kernel",))
+            )
     return found
 
 

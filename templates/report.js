@@ -38,8 +38,13 @@ function addSorting(table, controls) {
       menu.value = column;
     });
   });
+  const reverse = element("button", { className: "reverse" }, "Reverse");
   menu.addEventListener("change", () => sortBy(table, Number(menu.value)));
-  if (table.tBodies[0].rows.length > 1) controls.append(element("label", {}, "Sort by", menu));
+  reverse.addEventListener("click", () => {
+    if (menu.value) sortBy(table, Number(menu.value));
+    else table.tBodies[0].append(...[...table.tBodies[0].rows].reverse());
+  });
+  if (table.tBodies[0].rows.length > 1) controls.append(element("label", {}, "Sort by", menu), reverse);
 }
 
 function addFilter(listing, controls) {
@@ -113,6 +118,7 @@ for (const command of document.querySelectorAll(".command")) {
     } catch {
       button.textContent = "Selected";
     }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
   });
   command.append(button);
 }
@@ -120,21 +126,28 @@ for (const command of document.querySelectorAll(".command")) {
 const meaning = element("div", { className: "meaning", popover: "auto", role: "status" });
 document.body.append(meaning);
 
-function showMeaning(link, entry) {
-  const [name, text] = [...entry.children].map((part) => part.textContent);
-  meaning.replaceChildren(element("b", {}, name), text);
+// Below the word or the mark, or above it at the bottom of the screen.
+function showMeaning(link, ...content) {
+  meaning.replaceChildren(...content);
   meaning.togglePopover(true);
   const place = link.getBoundingClientRect();
-  const rightmost = document.documentElement.clientWidth - meaning.offsetWidth - 12;
-  meaning.style.left = `${Math.min(place.left, rightmost) + scrollX}px`;
-  meaning.style.top = `${place.bottom + scrollY + 4}px`;
+  const { clientWidth, clientHeight } = document.documentElement;
+  const fits = place.bottom + meaning.offsetHeight + 8 < clientHeight;
+  meaning.style.left = `${Math.min(place.left, clientWidth - meaning.offsetWidth - 12) + scrollX}px`;
+  meaning.style.top = `${(fits ? place.bottom + 4 : place.top - meaning.offsetHeight - 4) + scrollY}px`;
 }
+
+// A finger cannot hover over a chart's mark.
+document.addEventListener("click", ({ target }) => {
+  const mark = target.matches(".reach") ? target.nextElementSibling : target.closest(".plot :is(rect, circle)");
+  if (mark) showMeaning(mark, mark.textContent);
+});
 
 function termLink(word, entry) {
   const link = element("a", { className: "term", href: `#${entry.id}` }, word);
   link.addEventListener("click", (event) => {
     event.preventDefault();
-    showMeaning(link, entry);
+    showMeaning(link, element("b", {}, entry.firstElementChild.textContent), entry.lastElementChild.textContent);
   });
   link.addEventListener("blur", () => meaning.togglePopover(false));
   return link;
@@ -157,6 +170,7 @@ function linkTerms(entries) {
     const pieces = [];
     let end = 0;
     for (const found of text.data.matchAll(finder)) {
+      if (/^\.\w|^\d*_/.test(text.data.slice(found.index + found[0].length)) || /\w[./]$/.test(text.data.slice(0, found.index))) continue; // part of a file's name
       const entry = entries[found.findLastIndex(Boolean) - 1];
       used.add(entry);
       if (!linkable || linked.get(scope).has(entry)) continue;

@@ -12,10 +12,10 @@ from ncuinsight.fixes import FIXES_BY_ID
 from ncuinsight.fixes.sizing import opportunity_of
 from ncuinsight.model.decision import Action, Decision
 from ncuinsight.model.estimates import PAYS
-from ncuinsight.model.findings import Finding
+from ncuinsight.model.findings import Evidence, Finding
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Edit
-from ncuinsight.model.quantities import in_sentence, listing, percent, roughly, speed_change
+from ncuinsight.model.quantities import in_sentence, listing, percent, quantity, roughly, speed_change
 from ncuinsight.model.results import Answer, Outcome
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import within
@@ -59,13 +59,22 @@ def comparison_answer(
         headline,
         decision.confidence,
         step,
-        distinct((*pair.evidence("duration_ns"), *(shown.evidence[:2] if shown else ()), *occupancy[-1:])),
+        distinct(
+            (*pair.evidence("duration_ns"), *_changed(shown.evidence if shown else ())[:2], *_changed(occupancy)[-1:])
+        ),
         occupancy=_steady_occupancy_text(pair) if outcome != "incomparable" else "",
         asks_for_capture=decision.asks_for_capture,
         command=(after.command or command) if decision.asks_for_capture else (),
         fix=decision.fix,
         estimate=decision.estimate if decision.fix else None,
     )
+
+
+def _changed(figures: Sequence[Evidence]) -> list[Evidence]:
+    """A figure that reads the same in both runs proves nothing."""
+    return [
+        one for one in figures if one.before is None or quantity(one.before, one.unit) != quantity(one.value, one.unit)
+    ]
 
 
 def _incomparable(cause: Finding | None) -> tuple[str, str]:

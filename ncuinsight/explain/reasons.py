@@ -177,7 +177,7 @@ def _why_unseen(limits: Limits) -> str:
     if limits.blind_spot == "dram":
         return "This GPU has no DRAM counters, so a memory-bound kernel would look as idle as this one."
     return (
-        "Compute throughput is just under half, which is the roof of a GeForce's tensor cores with FP32 accumulation, "
+        "Compute throughput is just under half, which is the tensor cores' roof with FP32 accumulation on some GPUs, "
         "and this capture does not show which pipe is busy."
     )
 

@@ -38,6 +38,7 @@ class UnitLoad:
     load_pct: float
     roof_pct: float
     measured: bool = False  # other runs in the input showed where it levels off
+    inferred: bool = False  # the roof is not the calibration's, but was read off this run
 
     @property
     def fullness(self) -> float:

@@ -49,6 +49,7 @@ class InstructionTable:
 
     instructions: tuple[Instruction, ...]
     sources: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    timelines: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of the same launch, in percent
 
     def __repr__(self) -> str:
         return f"<InstructionTable of {len(self.instructions)}>"

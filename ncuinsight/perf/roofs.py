@@ -140,7 +140,8 @@ def _loads(launch: Launch, readings: Iterable[_Reading], working: float) -> list
     for unit, key, share, roof in readings:
         value = launch.metrics.get(key)
         if value is not None and value >= 0:
-            loads.append(UnitLoad(unit, _TITLES[unit], key, value * share, max(roof * working, value * share)))
+            load, usual = value * share, roof * working
+            loads.append(UnitLoad(unit, _TITLES[unit], key, load, max(usual, load), inferred=load > usual))
     return loads
 
 
@@ -167,7 +168,8 @@ def _with_throttling(launch: Launch, load: UnitLoad) -> UnitLoad:
     throttled = (launch.get("stall_mio_throttle") or 0) + (launch.get("stall_lg_throttle") or 0)
     if not cycles or throttled < THROTTLED * cycles:
         return load
-    return replace(load, roof_pct=min(load.roof_pct, load.load_pct / 0.95))
+    roof = load.load_pct / 0.95
+    return replace(load, roof_pct=roof, inferred=True) if roof < load.roof_pct else load
 
 
 def _memory_readings(launch: Launch, roofs: Roofs) -> Iterator[_Reading]:

@@ -30,7 +30,11 @@ class Derived:
     unit: str
     compute: Callable[["Run"], float | None]
 
+    def __post_init__(self) -> None:
+        DERIVED[self.title] = self
 
+
+DERIVED: dict[str, Derived] = {}  # by title, which leads from a figure back to its formula
 Measure = str | Derived  # a string is a catalogue key
 
 
@@ -92,15 +96,15 @@ class Run(Remembering):
             if (value := self.get(measure)) is not None:
                 entry = CATALOGUE[measure] if isinstance(measure, str) else measure
                 name = CATALOGUE[measure].ncu_names[0] if isinstance(measure, str) else None
-                # A unit that is rated over its active cycles cannot be full while most SMs idle.
-                limit = None if threshold is None or (entry.unit == "%" and threshold > 100) else float(threshold)
-                title = entry.title + (", while active" if self._leaves_out_idle_time(measure) else "")
-                found.append(Evidence(title, value, entry.unit, threshold=limit, metric=name))
+                if (share := self._share_of_kernel(measure)) is not None:
+                    value, threshold, name = value * share, threshold and threshold * share, None
+                found.append(Evidence(entry.title, value, entry.unit, None, threshold and float(threshold), name))
         return tuple(found)
 
-    def _leaves_out_idle_time(self, measure: Measure) -> bool:
-        """ncu rates some units over their active cycles; our loads, which sentences quote, cover the whole kernel."""
-        return any(load.key == measure and self[measure] - load.load_pct >= 0.5 for load in self.loads)
+    def _share_of_kernel(self, measure: Measure) -> float | None:
+        """ncu rates some units over their active cycles. Every figure of ours for a unit covers the whole kernel."""
+        loads = (load for load in self.limits.counters if load.key == measure and load.load_pct != self[measure])
+        return next((load.load_pct / self[measure] for load in loads), None)
 
     @property
     def code(self) -> Code | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from ncuinsight.model.catalogue import STALL_TITLES
@@ -10,9 +10,11 @@ from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.quantities import capitalised, in_sentence, number, percent, times
 from ncuinsight.model.results import Accounting, KernelResult
 from ncuinsight.render import labels
+from ncuinsight.render.counters import behind_load
 
 _MOST_STALLS = 5
 _MOST_UNITS = 5
+_HEADLINES = {"compute_throughput_pct": "Compute (SM)", "memory_throughput_pct": "Memory system"}
 _NOT_REPORTED = "n/a"
 _SMALLEST_STEP = math.log(1.02)
 
@@ -34,6 +36,8 @@ class Row:
     bars: Sequence[Bar]
     code: str = ""
     strong: bool = False
+    keys: Sequence[str] = ()  # of the counters behind it
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +90,7 @@ def stalls(*kernels: KernelResult) -> Chart | None:
             " → ".join(_cycles(run.get(key)) for run in runs),
             [Bar(kind, 100 * run.get(key, 0) / longest) for kind, run in zip(_kinds(runs), runs, strict=True)],
             code=key,
+            keys=[f"stall_{key}"],
         )
         for key in reasons
     ]
@@ -111,34 +116,59 @@ def _stall_caption(runs: Sequence[Mapping[str, float]], reasons: Sequence[str]) 
 
 def units(*kernels: KernelResult) -> Chart | None:
     """Each unit's load against its roof, for one run or for a before and an after."""
-    runs = [{load.unit: load for load in kernel.loads} for kernel in kernels]
-    peaks = {unit: max(run[unit].fullness for run in runs if unit in run) for unit in runs[-1]}
-    busy = [unit for unit in sorted(peaks, key=lambda unit: -peaks[unit]) if peaks[unit] >= 0.01]
-    if not busy:
+    fullest = [kernel.loads[0] for kernel in kernels if kernel.loads]
+    if not kernels[-1].loads:
         return None
-    rows = [
-        Row(
-            runs[-1][unit].title,
-            " → ".join(percent(run[unit].load_pct) if unit in run else _NOT_REPORTED for run in runs),
-            [
-                Bar(kind, min(run[unit].load_pct, 100), tick=min(run[unit].roof_pct, 100))
-                for kind, run in zip(_kinds(runs), runs, strict=True)
-                if unit in run
-            ],
-        )
-        for unit in busy[:_MOST_UNITS]
-    ]
-    return Chart(rows, _unit_caption([kernel.loads[0] for kernel in kernels if kernel.loads]))
+    pairs = [[_find_like(load, kernel) for kernel in kernels] for load in kernels[-1].loads]
+    pairs.sort(key=lambda loads: -max(load.fullness for load in loads if load))
+    rows = [_unit_row(loads, kernels) for loads in pairs if any(load and load.fullness >= 0.01 for load in loads)]
+    return Chart(rows[:_MOST_UNITS], _unit_caption(fullest)) if rows else None
+
+
+def _find_like(load: UnitLoad, kernel: KernelResult) -> UnitLoad | None:
+    """Find the same unit in this run, or else the headline figure that stands in for it."""
+    if same := next((one for one in kernel.loads if one.unit == load.unit), None):
+        return same
+    headline = kernel.launch.get(load.key) if load.key in _HEADLINES else None
+    if headline is None:
+        return None
+    return replace(load, title=_HEADLINES[load.key], load_pct=headline, roof_pct=math.inf)
+
+
+def _unit_row(loads: Sequence[UnitLoad | None], kernels: Sequence[KernelResult]) -> Row:
+    known = [(kind, load, run) for kind, load, run in zip(_kinds(loads), loads, kernels, strict=True) if load]
+    roofs = [(kind, load) for kind, load, _ in known if load.roof_pct < math.inf]
+    return Row(
+        known[0][1].title,
+        " → ".join(percent(load.load_pct) if load else _NOT_REPORTED for load in loads),
+        [
+            Bar(kind, min(load.load_pct, 100), tick=min(load.roof_pct, 100) if (kind, load) in roofs else None)
+            for kind, load, _ in known
+        ],
+        keys=[key for _, load, run in known for key in behind_load(load, run)],
+        note=f"Roof: {' → '.join(_roof_text(load) for _, load in roofs)}.",
+    )
+
+
+def _roof_text(load: UnitLoad) -> str:
+    if load.measured:
+        return f"{percent(load.roof_pct)}, inferred from where the runs level off"
+    return f"{percent(load.roof_pct)}{', inferred from this run' if load.inferred else ''}"
 
 
 def _unit_caption(fullest: Sequence[UnitLoad]) -> str:
     first, last = fullest[0], fullest[-1]
     title, load = last.name, percent(last.load_pct)
     if len(fullest) == 1:
-        return f"Nearest its roof: {title}, at {load} of its peak; it sustains about {percent(last.roof_pct)}."
+        return f"Nearest its roof: {title}, at {load} of its peak. That roof is {_roof_text(last)}."
     if first.unit == last.unit:
-        return f"Nearest its roof: {title}, at {percent(first.load_pct)} of its peak before and {load} after."
-    return f"Nearest its roof: {first.name} before ({percent(first.load_pct)}), {title} after ({load})."
+        caption = f"Nearest its roof: {title}, at {percent(first.load_pct)} of its peak before and {load} after."
+    else:
+        caption = f"Nearest its roof: {first.name} before ({percent(first.load_pct)}), {title} after ({load})."
+    sides = zip(_kinds(fullest), fullest, strict=True)
+    return caption + "".join(
+        f" The roof {side} is {_roof_text(one)}." for side, one in sides if one.measured or one.inferred
+    )
 
 
 def _kinds(runs: Sequence[object]) -> Sequence[str]:

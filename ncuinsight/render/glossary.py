@@ -53,7 +53,7 @@ TERMS = (
         " ".join(f"{level.capitalize()}: {meaning}." for level, meaning in CONFIDENCES.items()),
     ),
     Term(
-        "Divergence", r"diverge\w*", "Threads of one warp take different branches, which then run one after the other."
+        "Divergence", r"diverge(?:s|d|nt|nce)?", "Threads of one warp take different branches, which then run one after the other."
     ),
     Term("DRAM", r"DRAM", "The GPU's main memory, HBM or GDDR, which holds global and local memory."),
     Term(
@@ -148,8 +148,10 @@ TERMS = (
         r"Speed of Light|peak",
         "Nsight Compute's name for a unit's utilisation, in percent of its nominal peak.",
     ),
-    Term("Spill", r"spill\w*", "Values that do not fit in registers go to local memory, which is far slower."),
-    Term("Stall", r"stall\w*", "A cycle in which a warp cannot issue its next instruction."),
+    Term(
+        "Spill", r"spill(?:s|ed|ing)?", "Values that do not fit in registers go to local memory, which is far slower."
+    ),
+    Term("Stall", r"stall(?:s|ed|ing)?", "A cycle in which a warp cannot issue its next instruction."),
     Term(
         "Tensor core",
         r"tensor[ -](?:cores?|pipe)",

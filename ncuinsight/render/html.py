@@ -11,11 +11,14 @@ from ncuinsight.explain.limits import limit_text
 from ncuinsight.explain.opportunities import title_of
 from ncuinsight.explain.reasons import way_text
 from ncuinsight.model.names.languages import language_of
+from ncuinsight.model.quantities import span_text
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
+from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.render import (
     bars,
     contests,
+    counters,
     facts,
     forecast,
     glossary,
@@ -29,6 +32,7 @@ from ncuinsight.render import (
 from ncuinsight.render.roofline import plot_roofline
 from ncuinsight.render.source import Listing, align, list_source
 from ncuinsight.render.templating import asset, environment
+from ncuinsight.render.timeline import chart_timeline
 from ncuinsight.rules import RULES_BY_ID
 
 _MOST_INSTRUCTIONS = 1000  # that a page lists, which keeps it small enough to attach
@@ -99,6 +103,10 @@ def fill_page(template: str, **values: object) -> str:
             way_text=way_text,
             limit_text=limit_text,
             plot_roofline=plot_roofline,
+            behind=counters,
+            chart_timeline=chart_timeline,
+            nearly_full=NEARLY_FULL,
+            span_text=span_text,
             totals=totals,
             observations=observations,
             breakdown=triage,

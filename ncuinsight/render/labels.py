@@ -191,7 +191,8 @@ def estimates(kernel: KernelResult) -> str:
         return ""
     theirs = f"Nsight Compute estimates {roughly(kernel.ncu_speedup)} from more occupancy"
     if best := kernel.forecast.best:
-        return f"{theirs}; we forecast {speedup_text(best.estimate)}."
+        sized = (entry.estimate for entry in kernel.opportunities if entry.fix in OCCUPANCY_FIXES and entry.pays)
+        return f"{theirs}; we forecast {speedup_text(next(sized, None) or best.estimate)}."
     return f"{theirs}; our verdict is “{VERDICTS[kernel.forecast.verdict]}”."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ncuinsight.explain.limits import limit_text
 from ncuinsight.explain.opportunities import advice_text, summary_text, symptom_text, title_of
-from ncuinsight.model.estimates import PAYS, Estimate
+from ncuinsight.model.estimates import PAYS, Estimate, UnitLoad
 from ncuinsight.model.opportunities import Opportunity, Together
 from ncuinsight.model.quantities import in_sentence, listing, roughly, span_text
 from ncuinsight.model.results import KernelResult
@@ -15,6 +15,7 @@ from ncuinsight.render.document import Block, Bullets, Paragraph, Strong
 from ncuinsight.render.sections import filled_table, name
 
 _MOST_PLACES = 2
+_MOST_CEILINGS = 3
 _LEAST_SPAN = 2.0  # the chart reaches at least this speedup, so that a small gain looks small
 _MARGIN = 1.1
 _MOST_TICKS = 6
@@ -89,7 +90,17 @@ def chart(kernel: KernelResult) -> Chart | None:
     stride = math.ceil(math.log2(most / least) / _MOST_TICKS)
     powers = range(math.ceil(math.log2(least)), math.floor(math.log2(most)) + 1)
     ticks = [(at(2.0**power), f"{2.0**power:g}x") for power in powers if power % stride == 0]
-    return Chart(rows, "The speedup from each fix alone, on a log scale.", ticks)
+    joined = f" “{_TOGETHER}” is the same model with their changes made at once." if together else ""
+    return Chart(rows, f"The speedup from each fix alone, on a log scale.{joined}", ticks)
+
+
+def list_ceilings(entry: Opportunity, kernel: KernelResult) -> list[tuple[UnitLoad, float, float]]:
+    """Give the busy units, each with the share of its work that the fix leaves and the speedup that it then allows."""
+    work = entry.flaw.change.work if entry.flaw.change else {}
+    left = [(load, work.get(load.unit, 1.0)) for load in kernel.loads if load.fullness]
+    units = [(load, share, 1 / max(1e-3, load.fullness * share)) for load, share in left]
+    tightest = sorted(units, key=lambda unit: unit[2])[:_MOST_CEILINGS]
+    return [unit for place, unit in enumerate(units) if not place or unit in tightest]
 
 
 def _together(kernel: KernelResult) -> Together | None:

@@ -54,6 +54,7 @@ def environment() -> Environment:
     jinja.filters.update(number=quantities.number, percent=quantities.percent, times=quantities.times, clip=clip)
     jinja.filters.update(roughly=quantities.roughly, capitalised=quantities.capitalised, shell=shlex.join)
     jinja.filters.update(with_code=with_code, in_sentence=quantities.in_sentence)
+    jinja.filters.update(metric_of=lambda key, kernel: kernel.launch.get(key))
     jinja.globals.update(counted=quantities.counted, listing=quantities.listing, needs_text=needs_text)
     return jinja
 

@@ -5,10 +5,12 @@ from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence
 from ncuinsight.model.quantities import times
 from ncuinsight.perf.measures import FLOPS
 from ncuinsight.perf.pair import Pair
+from ncuinsight.perf.run import within
 from ncuinsight.perf.work import THRESHOLDS, compare_work
 from ncuinsight.rules.rule import Rule
 
 ID = "different-work"
+_SAME_COUNT = 1.001
 _SAME_INPUT = "Profile both versions on the same input, and the same launch of it."
 
 
@@ -28,9 +30,10 @@ def judge_pair(pair: Pair) -> Judgement:
             weight=1,
         )
     evidence = pair.evidence(*work.measures)
+    if work.verdict == "same":  # operations are a rate times the cycles of another pass, but instructions are counted
+        exact = "instructions" if within(pair.change("instructions"), _SAME_COUNT) else work.measures[0]
+        return RuledOut(ID, f"{statement(pair, exact)}, as for one and the same job.")
     first = statement(pair, work.measures[0])
-    if work.verdict == "same":
-        return RuledOut(ID, f"{first}, as for one and the same job.")
     per_unit = ""
     if pair.speedup:
         per_unit = f"; per unit of work it has {times(pair.speedup * work.scale)} the speed"

@@ -109,10 +109,12 @@ def _added_traffic(pair: Pair, step: Contrast) -> Finding | None:
         share = min(1, max(0.1, 1.5 * (step.rise(L1_BUSY) or lost_ns) / lost_ns))
     else:
         share = 1
+    pipe = step.costly.load_of("shared" if counted else "l1")
+    busy = f", and {pipe.name} runs at {percent(pipe.load_pct)} of its peak" if pipe else ""
     return Finding(
         ID,
         confidence(measured=counted or waits, corroborated=counted and waits and share == 1),
-        f"{cause} ({quote(step, traffic)}), and its shared-memory pipe runs at {percent(load or 0)} of its peak.",
+        f"{cause} ({quote(step, traffic)}){busy}.",
         pair.evidence(
             traffic,
             "shared_pipe_pct",

@@ -12,6 +12,7 @@ from typing import Any
 from ncuinsight.errors import CAPTURE, COPY_AGAIN, InputError
 from ncuinsight.loaders.binary.container import outline_of
 from ncuinsight.loaders.binary.slices import slices, write_blocks
+from ncuinsight.loaders.binary.timelines import CLOCK_METRICS, SAMPLED_METRICS, bin_timelines
 from ncuinsight.loaders.binary.worker_pool import Workers
 from ncuinsight.loaders.instructions import COUNTERS, Row, build_table
 from ncuinsight.loaders.launch_builder import Kind, LaunchBuilder
@@ -92,7 +93,8 @@ class BinaryReport:
 
     def request_tables(self, indices: Sequence[int]) -> Callable[[], list[InstructionTable | None]]:
         """Start reading these launches' machine code, and give the function that waits for it."""
-        request = {"read": "instructions", "reasons": _SAMPLED_REASONS, "counts": _INSTRUCTION_COUNTS}
+        request: dict[str, Any] = {"read": "instructions", "reasons": _SAMPLED_REASONS, "counts": _INSTRUCTION_COUNTS}
+        request |= {"timelines": SAMPLED_METRICS, "clock": CLOCK_METRICS}
         parts = self._submit(indices, 1 if len(indices) < 4 else self._workers.count, request)
 
         def result() -> list[InstructionTable | None]:
@@ -111,7 +113,8 @@ class BinaryReport:
 
 def _build_table(answer: dict[str, Any]) -> InstructionTable | None:
     texts = {path: dict(enumerate(text.split("\n"), 1)) for path, text in answer["texts"].items() if text}
-    return build_table([Row(*row) for row in answer["rows"]], texts)
+    table = build_table([Row(*row) for row in answer["rows"]], texts)
+    return table and replace(table, timelines=bin_timelines(answer["timelines"], *answer["clock"]))
 
 
 def _builder(answer: dict[str, Any]) -> LaunchBuilder:

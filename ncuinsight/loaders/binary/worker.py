@@ -22,6 +22,7 @@ CANNOT_WRITE = 4
 _SAMPLES = "smsp__pcsamp_warps_issue_stalled_"
 _BY_OPCODE = "sass__inst_executed_per_opcode"
 _LAUNCHES_WITHOUT_A_GAUGE = 20
+_MOST_TIME_SAMPLES = 1000
 
 
 def _text(value: object) -> str:
@@ -106,7 +107,26 @@ def _read_instructions(action: Any, request: Json) -> Json:
         )
     paths = {row[2] for row in rows} - {None}
     texts = {_text(path): text for path, text in dict(action.source_files()).items()} if paths else {}
-    return {"rows": rows, "texts": {path: _text(text) for path, text in texts.items() if path in paths}}
+    texts = {path: _text(text) for path, text in texts.items() if path in paths}
+    timelines, clock = _read_timelines(action, request["timelines"]), _read_numbers(action, request["clock"])
+    return {"rows": rows, "texts": texts, "timelines": timelines, "clock": clock}
+
+
+def _read_numbers(action: Any, names: list[str]) -> list[float]:
+    return [0.0 if (metric := action.metric_by_name(name)) is None else metric.as_double() for name in names]
+
+
+def _read_timelines(action: Any, wanted: dict[str, str]) -> Json:
+    """Sampled metrics as their timestamps and values. Their names start with a unit that differs from chip to chip."""
+    names = {name.rpartition(".TriageCompute.")[2]: name for name in action.metric_names() if "TriageCompute" in name}
+    found = {}
+    for key, name in wanted.items():
+        metric = action.metric_by_name(names[name]) if name in names else None
+        if metric is not None and metric.has_correlation_ids():
+            count, times = metric.num_instances(), metric.correlation_ids()
+            places = range(1, count, 1 + count // _MOST_TIME_SAMPLES)  # the first has no timestamp
+            found[key] = [(times.as_uint64(place), metric.as_double(place)) for place in places]
+    return found
 
 
 def _by_address(action: Any, keys: dict[str, str]) -> dict[int, dict[str, int]]:

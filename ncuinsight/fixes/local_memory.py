@@ -42,7 +42,7 @@ def _local_pct(run: Run) -> float | None:
 _ACCESSES = Derived(
     "Local-memory loads and stores", "", lambda run: tally.local_accesses(run) or run.get(LOCAL_SECTORS)
 )
-LOCAL_PCT = Derived("Local memory's share of L1's cycles", "%", _local_pct)
+LOCAL_PCT = Derived("Local memory's share of L1's work", "%", _local_pct)
 _SHARE = Derived("Local accesses per instruction", "", lambda run: ratio(run.get(_ACCESSES), run.get("instructions")))
 MEASURES = (LOCAL_SECTORS, "spill_instructions", SPILL_BYTES, "registers_per_thread")
 
@@ -145,7 +145,7 @@ def read_counters(run: Run) -> Iterator[CounterReading]:
 
 def _rule_out(run: Run) -> str | None:
     if run.has(LOCAL_PCT):
-        return f"Local memory takes {percent(run[LOCAL_PCT])} of L1's cycles."
+        return f"Local memory takes {percent(run[LOCAL_PCT])} of L1's work."
     return "The kernel made 0 spill requests." if run.get("spill_requests") == 0 else None
 
 
@@ -203,7 +203,7 @@ _EITHER = Form(
     flaw="the local-memory traffic",
     done="it uses less local memory",
     undone="it uses more local memory",
-    symptoms=("Local memory takes {local_pct:%} of L1's cycles.", "It uses local memory."),
+    symptoms=("Local memory takes {local_pct:%} of L1's work.", "It uses local memory."),
     advice="Build with -Xptxas -v. If it prints spill stores, raise or remove the register cap (__launch_bounds__, "
     "-maxrregcount); if only a stack frame, fully unroll each loop that indexes a per-thread array, so that every "
     "index is a constant.",
@@ -216,7 +216,7 @@ _SPILLS = replace(
     action="removing the register spills",
     done="fewer values spill to local memory",
     undone="values spilled from registers to local memory",
-    symptoms=("Spilled registers take {local_pct:%} of L1's cycles.", "It spills registers to local memory."),
+    symptoms=("Spilled registers take {local_pct:%} of L1's work.", "It spills registers to local memory."),
     advice="Raise or remove the register cap (the second argument of __launch_bounds__, __maxnreg__ or -maxrregcount) "
     "until -Xptxas -v prints no spill stores; with no cap, keep fewer values live in each thread.",
 )

@@ -53,7 +53,9 @@ TERMS = (
         " ".join(f"{level.capitalize()}: {meaning}." for level, meaning in CONFIDENCES.items()),
     ),
     Term(
-        "Divergence", r"diverge(?:s|d|nt|nce)?", "Threads of one warp take different branches, which then run one after the other."
+        "Divergence",
+        r"diverge(?:s|d|nt|nce)?",
+        "Threads of one warp take different branches, which then run one after the other.",
     ),
     Term("DRAM", r"DRAM", "The GPU's main memory, HBM or GDDR, which holds global and local memory."),
     Term(

@@ -80,7 +80,8 @@ def test_the_opportunities_lie_on_one_log_scale_with_1x():
     scales = []
     for entry, row in zip(kernel.opportunities, chart.rows, strict=False):
         (bar,) = row.bars
-        places = ((bar.start, entry.low), (bar.tick, entry.speedup), (bar.start + bar.width, entry.high))
+        gain = entry.estimate
+        places = ((bar.start, gain.low), (bar.tick, gain.speedup), (bar.start + bar.width, gain.high))
         scales += [(place - origin) / math.log(ratio) for place, ratio in places]
     assert len(scales) >= 6
     assert scales == pytest.approx([scales[0]] * len(scales))

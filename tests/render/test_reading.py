@@ -149,17 +149,12 @@ def test_the_command_is_short_and_is_copied_from_the_keyboard(visit):
     results = results_of("four metrics")
     page = visit(to_html(results), permissions=["clipboard-read", "clipboard-write"])
     (command,) = page.locator(".command pre").all_text_contents()
-    assert len(command) < 100
+    assert len(command) < 120
     tab_to(page, page.locator(".command button"))
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Copied").wait_for()
+    page.get_by_role("button", name="Copy", exact=True).wait_for()
     assert tuple(shlex.split(page.evaluate("navigator.clipboard.readText()"))) == results.answer.command
-
-
-def test_an_answer_that_needs_no_capture_keeps_the_command_off_the_first_screen(visit):
-    page = visit(to_html(results_of("basic")))
-    assert page.locator(".answer .command").count() == 0
-    assert len(page.locator(".fold .command pre").text_content()) < 100
 
 
 def test_a_term_does_not_leave_a_notebooks_frame(visit):

@@ -1,0 +1,182 @@
+"""What lets a reader check the verdict: counters, workings, traffic, and one figure for each unit."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+import ncuinsight
+from ncuinsight.loaders.binary.timelines import bin_timelines
+from ncuinsight.model.catalogue import CATALOGUE
+from ncuinsight.model.profile import Profile
+from ncuinsight.model.quantities import percent, quantity, roughly, span_text
+from ncuinsight.render import bars
+from ncuinsight.render.counters import behind_figure
+from ncuinsight.render.html import to_html
+from ncuinsight.render.timeline import chart_timeline
+from tests.paths import FIXTURES, SHARED, needs_shared
+from tests.render.samples import read_text, results_of
+
+pytestmark = pytest.mark.slow
+
+
+def list_figures(kernel):
+    found = (*kernel.findings, *(entry.flaw for entry in kernel.opportunities))
+    return [*kernel.answer.proof, *(figure for one in found for figure in one.evidence)]
+
+
+def read_counters(fold):
+    """Click a figure, and give the raw values that appear."""
+    fold.locator("summary b, summary .number").first.click()
+    lines = fold.locator("small:visible").all_inner_texts()
+    found = (re.fullmatch(r"(\S+) = ([\d,.]+).*", line) for line in lines)
+    return {one[1]: float(one[2].replace(",", "")) for one in found if one}
+
+
+@pytest.mark.parametrize("shape", ["flawed", "kernel", "basic", "sweep", "full transformer"])
+def test_every_figure_has_counters_and_a_unit_has_one_load(shape):
+    for kernel in results_of(shape).kernels[:12]:
+        loads = {CATALOGUE[load.key].title: load.load_pct for load in kernel.loads}
+        for figure in list_figures(kernel):
+            assert behind_figure(figure, kernel), figure.title
+            assert figure.value == pytest.approx(loads.get(figure.title, figure.value))
+
+
+def test_the_verdict_is_checked_from_the_first_screen(visit):
+    (kernel,) = results_of("flawed").kernels
+    page, launch = visit(to_html(results_of("flawed"))), kernel.launch
+    raw = [read_counters(fold) for fold in page.locator(".proof .raw").all()]
+    assert raw[0] == {"gpu__time_duration.sum": launch["duration_ns"]}
+    assert any(one.get("memory_l2_theoretical_sectors_global_ideal") == launch["global_sectors_ideal"] for one in raw)
+    page.locator(".how").click()
+    workings = page.locator(":focus")
+    assert roughly(kernel.answer.estimate.speedup) in workings.inner_text()
+    assert workings.locator("tbody tr").first.inner_text().split()[1] == percent(kernel.loads[0].load_pct)
+
+    written = page.locator(".memory .link").nth(1).locator(".raw", has_text="Written")
+    assert quantity(launch["l1_to_l2_bytes"], "byte") in written.inner_text()
+    assert list(read_counters(written).values()) == [launch["l1_to_l2_bytes"]]
+    level = page.locator(".memory .full")
+    assert level.locator("h5").inner_text() == kernel.loads[0].title
+    assert percent(kernel.loads[0].load_pct) in level.inner_text()
+    assert percent(launch["l2_hit_rate_pct"]) in level.inner_text()
+
+
+def test_a_pairs_traffic_has_both_runs_and_its_proof_only_what_differs(visit):
+    (pair,) = results_of("pair").comparisons
+    page = visit(to_html(results_of("pair")))
+    rates = " → ".join(percent(run.launch["l1_hit_rate_pct"]) for run in (pair.before, pair.after))
+    assert rates in page.locator("main > section > .memory .level").first.inner_text()
+    (same_job,) = (entry.reason for entry in pair.checks.ruled_out if entry.rule == "different-work")
+    assert len(re.findall(r"\d[\d.,]*", same_job)) == 1
+    for shape in ("pair", "edit", "basic pair", "many pairs"):
+        for one in results_of(shape).comparisons:
+            assert all(
+                quantity(figure.before, figure.unit) != quantity(figure.value, figure.unit)
+                for figure in one.answer.proof[1:]
+                if figure.before is not None
+            )
+
+
+def test_a_roof_that_is_the_runs_own_load_says_so():
+    (kernel,) = results_of("kernel").kernels
+    assert "inferred" not in bars.units(kernel).caption
+    launch = replace(kernel.launch, metrics={**kernel.launch.metrics, "dram_throughput_pct": 99.0})
+    (full,) = ncuinsight.analyze(Profile((launch,))).results.kernels
+    assert full.loads[0].inferred
+    assert "inferred" in bars.units(full).caption
+
+
+@needs_shared
+def test_other_peoples_pairs_have_one_figure_for_each_unit_in_both_runs():
+    names = [("l4_fa_256thr.txt", "l4_fa_512thr.txt"), ("pairs/a100_conv_v1.csv", "pairs/a100_conv_v2.csv")]
+    for files in names:
+        (pair,) = ncuinsight.compare(*(SHARED / "public" / name for name in files)).results.comparisons
+        rows = bars.units(pair.before, pair.after).rows
+        assert not [row for row in rows if "n/a" in row.value]
+        quoted = re.findall(r"([\d.]+%) of its peak", " ".join(cause.summary for cause in pair.causes))
+        assert set(quoted) <= {value for row in rows for value in row.value.split(" → ")}
+    files = [SHARED / "public" / f"l4_fa_{threads}thr.txt" for threads in (128, 256)]
+    (alone,), (pair,) = ncuinsight.analyze(files[0]).results.kernels, ncuinsight.compare(*files).results.comparisons
+    assert pair.before.loads[0].roof_pct == alone.loads[0].roof_pct or "inferred" in bars.units(pair.before).caption
+
+
+def test_a_thin_capture_says_so_on_the_first_screen_with_its_command(visit):
+    (kernel,) = results_of("basic").kernels
+    page = visit(to_html(results_of("basic")))
+    command = page.locator(".answer .command pre")
+    assert "--import-source yes" in command.inner_text()
+    assert command.bounding_box()["y"] < 844 - 40
+    gain = kernel.answer.estimate
+    ranges = re.findall(rf"about {re.escape(roughly(gain.speedup))} \(([^)]*)\)", page.inner_text("main"))
+    assert set(ranges) == {span_text(gain.low, gain.high)}
+
+
+def test_a_page_says_why_it_has_no_source():
+    def read_note(launch, **options):
+        page = ncuinsight.analyze(Profile((launch,))).to_html(**options)
+        return " ".join(re.findall(r'<div class="gaps">(.*?)</div>', read_text(page), re.DOTALL))
+
+    launch = results_of("flawed").kernels[0].launch
+    bare = tuple(replace(one, source=None) for one in launch.table.instructions)
+    assert read_note(launch) == ""
+    assert ".ncu-rep" in read_note(replace(launch, table=None))
+    assert "-lineinfo" in read_note(replace(launch, table=replace(launch.table, instructions=bare)))
+    assert "--import-source" in read_note(replace(launch, table=replace(launch.table, sources={})))
+    assert read_note(launch, source_text=False)
+
+
+def test_the_advised_fix_is_marked_and_one_that_may_lose_is_not_green(visit):
+    results = ncuinsight.analyze(FIXTURES / "l1_reuse_w64.raw.csv").results
+    (kernel,) = results.kernels
+    rows = visit(to_html(results)).locator(".ranges li").all()
+    for row, entry in zip(rows, (entry for entry in kernel.opportunities if entry.estimate), strict=False):
+        assert (row.get_attribute("class") == "strong") == (entry.fix == kernel.answer.fix)
+        assert row.locator(".gain").count() == (entry.pays and not entry.may_lose)
+    assert rows
+
+
+def test_a_tail_is_drawn_and_a_level_launch_is_not(visit):
+    (kernel,) = results_of("flawed").kernels
+    sampled = kernel.launch.table.timelines
+    assert sum(sampled["l2"]) / len(sampled["l2"]) == pytest.approx(kernel.launch["l2_throughput_pct"], abs=3)
+    assert chart_timeline(kernel) is None
+
+    cycles = [(1000 * place, 0 if not 100 <= place < 300 else 2000 if place < 200 else 200) for place in range(400)]
+    tail = bin_timelines({"sms": cycles}, 200_000, 2e9, 1000)
+    assert (tail["sms"][0], tail["sms"][-1]) == (pytest.approx(100), pytest.approx(10))
+    assert bin_timelines({"sms": cycles}, 100_000, 2e9, 1000) == {}  # the samples are not this launch's alone
+    launch = replace(kernel.launch, table=replace(kernel.launch.table, timelines=tail))
+    page = visit(ncuinsight.analyze(Profile((launch,))).to_html())
+    assert "50%" in page.inner_text(".timeline figcaption")
+
+
+def test_on_a_phone_a_mark_answers_a_tap_and_a_meaning_stays_on_the_screen(visit):
+    results = replace(results_of("basic"), sources=("spill_bounds2.csv", "my.warp.csv"))
+    page = visit(to_html(results), width=390, has_touch=True)
+    mark, meaning = page.locator(".plot rect").last, page.locator(".meaning")
+    mark.tap()
+    assert meaning.inner_text() == mark.text_content()
+    page.keyboard.press("Escape")
+    term = page.locator(".finding a.term:visible").last
+    term.evaluate("term => term.scrollIntoView({block: 'end'})")
+    term.tap()
+    box = meaning.bounding_box()
+    assert 0 <= box["y"] <= 844 - box["height"]
+    assert page.locator(".facts dd", has_text="spill_bounds2").locator("a").count() == 0
+
+
+def test_on_a_phone_a_comparison_has_a_way_back_and_a_table_sorts_both_ways(visit):
+    files = (FIXTURES / "workloads" / f"inductor_{side}.csv.xz" for side in ("before", "after"))
+    page = visit(ncuinsight.compare(*files, top=1).to_html(), width=390)
+    link = page.locator("a[href^='#pair-']:not(.back):visible").first
+    link.click()
+    page.locator(".card[open] .back").first.click()
+    assert link.evaluate("link => link === document.activeElement")
+    listing = page.locator(".listing").first
+    listing.get_by_role("combobox").select_option(label="After")
+    read_times = "rows => rows.map(row => Number(row.cells[2].dataset.order))"
+    times = listing.locator("tbody tr").evaluate_all(read_times)
+    assert times == sorted(times, reverse=True) != sorted(times)
+    listing.get_by_role("button", name="Reverse").click()
+    assert listing.locator("tbody tr").evaluate_all(read_times) == sorted(times)

@@ -77,7 +77,9 @@ _DETAIL_OPTIONS = (
         help=f"Show the N largest kernels in detail (default: {defaults.TOP}).",
     ),
     click.option("--include-private", "private", is_flag=True, help="Include host names and command lines."),
-    click.option("--no-source", is_flag=True, help="Leave source text and instructions out of the page."),
+    click.option(
+        "--no-source", is_flag=True, help="Leave source text and instructions out of the page and the terminal."
+    ),
 )
 
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise, takewhile
 
 from markupsafe import Markup
 
@@ -22,6 +22,7 @@ _MOST_INSTRUCTIONS_OF_A_LINE = 32
 _MOST_NOTES = 60  # loops, and as many accesses
 _LONGEST_LINE = 200
 _LONGEST_GAP = 8  # lines that became no code, such as comments, between two that did
+_OUTSIDE = re.compile(r"[\w}]")  # a line that is not indented starts or ends another function
 _CONSTANT = re.compile(r"(?:#\s*define\s+(\w+)\s+|(?:static )?const(?:expr)? (?:\w+ )+(\w+) ?= ?)[\d(]")
 
 _Place = tuple[str, int]  # a file and a line; or, without line information, no file and an instruction's offset
@@ -147,15 +148,18 @@ def _find_context(places: Iterable[_Place], texts: Mapping[str, Mapping[int, str
     context = []
     for file, known in numbers.items():
         text = texts.get(file, {})
-        between = [
-            n for start, end in pairwise(known) if end - start <= _LONGEST_GAP + 1 for n in range(start + 1, end)
-        ]
-        closing = [number + 1 for number in known if text.get(number + 1, "").strip() == "}"]
+        gaps = (range(start + 1, end) for start, end in pairwise(known) if end - start <= _LONGEST_GAP + 1)
+        between = [one for gap in gaps if not any(_OUTSIDE.match(text.get(one, "")) for one in gap) for one in gap]
+        closing = [one for number in known for one in _find_closing(text, number)]
         words = set(re.findall(r"\w+", " ".join(text.get(number, "") for number in (*known, *between))))
         defined = ((number, _CONSTANT.match(line[:_LONGEST_LINE])) for number, line in text.items())
         constants = [number for number, found in defined if found and (found[1] or found[2]) in words]
         context += [(file, number) for number in (*constants, *between, *closing) if number in text]
     return context
+
+
+def _find_closing(text: Mapping[int, str], number: int) -> Iterable[int]:
+    return takewhile(lambda one: text.get(one, "").strip() == "}", count(number + 1))
 
 
 def _add_text(lines: Sequence[Line], texts: Mapping[str, Mapping[int, str]]) -> None:

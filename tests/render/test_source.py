@@ -41,6 +41,13 @@ def test_the_whole_kernel_is_shown_and_no_host_code(visit, table):
     assert len([share for share in shares if share >= 3]) >= 3
 
 
+def test_a_host_function_between_two_of_the_kernels_stays_out(table):
+    texts = {1: "#define TILE 32", 2: "#define KEY 1234", 9: "int x = TILE;", 10: "void log_in() { secret(); }"}
+    moved = [replace(one, source=SourceLine("a.cu", 9 + 2 * (one.offset > 400))) for one in table.instructions]
+    page = read_text(page_with(moved, {"a.cu": {**texts, 11: "int y = x;"}}))
+    assert [number for number, text in texts.items() if text in page] == [1, 9]
+
+
 def test_a_fix_leads_to_its_line_and_the_line_to_the_load_that_is_waited_for(visit):
     page = visit(to_html(results_of("flawed")), width=390)
     page.locator(".places a").first.click()

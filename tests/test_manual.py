@@ -13,7 +13,7 @@ import pytest
 from tests.figures import figures_in
 from tests.paths import FIXTURES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), FIXTURES / "README.md"]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")), FIXTURES / "README.md"]
 PAGES += sorted(ROOT.glob("benchmarks/**/README.md"))
 README = PAGES[0].read_text(encoding="utf-8")
 

@@ -147,7 +147,7 @@ def test_a_counter_that_is_absent_does_not_raise_a_gain(name, fix, counter):
 )
 def test_a_gain_in_traffic_that_is_counted_in_part_promises_nothing(name, fix, counter):
     gain = by_fix(altered(run_of(name), without=[counter]))[fix]
-    assert gain.confidence == "possible" and gain.estimate.low <= 1 and counter in gain.missing
+    assert gain.confidence == "possible" and gain.estimate is None and counter in gain.missing
 
 
 def test_two_atomics_for_each_warp_are_no_loop():

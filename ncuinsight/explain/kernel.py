@@ -97,7 +97,7 @@ def _headline(run: Run, decision: Decision, counters: Sequence[CounterReading]) 
     if decision.action == "fix-together":
         action = f"{action}, with the other fixes below,"
     if lead.flaw.conditional:
-        return f"{limit}; {action}, if the code allows it, may give about {roughly(estimate.speedup)}."
+        return f"{limit}; {action} may help, if the code allows it."
     verb = "may" if lead.confidence == "possible" else "should"
     return f"{limit}; {action} {verb} give about {roughly(estimate.speedup)}."
 

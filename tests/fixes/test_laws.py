@@ -12,6 +12,7 @@ from ncuinsight.fixes import form_of
 from ncuinsight.model.catalogue import launch as launch_metrics
 from ncuinsight.model.findings import CONFIDENCES
 from ncuinsight.perf.run import Run
+from tests.figures import figures_in
 from tests.fixes.runs import NAMES, STEPS, altered, by_fix, run_of
 from tests.paths import FIXTURES
 
@@ -125,5 +126,6 @@ def test_scattered_loads_that_may_be_a_gather_get_a_condition_and_no_promise():
     report = ncuinsight.analyze(FAULTS / "random_gather.csv")
     answer, (kernel,) = report.to_dict()["answer"], report.results.kernels
     coalescing = next(one for one in kernel.opportunities if one.fix == "coalesce")
-    assert (answer["speedup"], answer["confidence"], coalescing.estimate) == (None, "possible", None)
+    assert (answer["fix"], answer["confidence"], coalescing.confidence) == ("coalesce", "possible", "possible")
+    assert not figures_in(answer["headline"])
     assert form_of(coalescing.flaw).condition in answer["next_step"]

@@ -71,7 +71,7 @@ def show_cells(heading: str, cells: Sequence[str]) -> dict[str, str]:
     headings = {heading, *(key for cell in cells for key in _QUOTED_ENTRY.findall(cell))}
     private = any(map(is_private_heading, headings)) and not all(cell.isdecimal() and len(cell) < 6 for cell in cells)
     if private or any(_OPTION_ADDRESS_OR_KEY.search(cell) or not _NAME.fullmatch(cell) for cell in cells):
-        return show_captions(dict.fromkeys(cells), ())
+        return {cell: shown or "…" * bool(cell) for cell, shown in show_captions(dict.fromkeys(cells), ()).items()}
     return {cell: cell for cell in cells}
 
 
@@ -129,7 +129,7 @@ def _part_caption(caption: str, own_words: Collection[str]) -> tuple[str, str]:
             withheld.append(re.sub("|".join(map(re.escape, telling)), "", piece))
             previous = ""
             continue
-        if not _JOINING_WORDS.fullmatch(piece.casefold()):
+        if piece != ":" and not _JOINING_WORDS.fullmatch(piece.casefold()):
             shown.append(piece.lstrip("-").removeprefix("./"))
         previous = piece
     if not withheld:

@@ -108,6 +108,12 @@ def test_what_cannot_be_rejoined_gets_a_warning():
     assert values(read(between_words(text, 72))) == expected
 
 
+def test_a_narrow_log_that_lost_its_trailing_spaces_is_not_misread_in_silence():
+    log = under("2026-01-01T12:00:01Z ", (FIXTURES / "faults/two_similar_names.txt").read_text())
+    profile = read(WAYS["trimmed"](log, 42))
+    assert values(profile) == values(read(log)) or "wrapped" in codes(profile)
+
+
 def test_a_long_name_is_rejoined():
     name = f"void stencil<{', '.join(f'Tile<{size}, float>' for size in range(20))}>(float *, const float *)"
     text = (FIXTURES / "triad_w32.details.txt").read_text()

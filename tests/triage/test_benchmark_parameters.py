@@ -22,8 +22,9 @@ def with_values(tmp_path, name, first, second):
         ("tensor([1., 2.],\n device='cuda:0')", "tensor([1., 2., 3.],\n device='cuda:0')"),
         ("[1. 1. ... 1. 1.]", "[1. 1. ... 1. 1.]"),
         ("small", "large"),
+        ("(1024, {'num_warps': 4})", "(2048, {'num_warps': 4})"),
     ],
-    ids=["list", "dict", "tensor", "elided", "object"],
+    ids=["list", "dict", "tensor", "elided", "object", "size beside a setting"],
 )
 def test_two_problems_are_no_gain(tmp_path, values):
     results = with_values(tmp_path, "shape", *values)

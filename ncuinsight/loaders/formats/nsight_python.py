@@ -20,7 +20,7 @@ _STATISTICS = {"AvgValue", "MinValue", "MaxValue", "StdDev", "RelativeStdDevPct"
 _STATISTICS |= {"StableMeasurement", "Normalized", "NormalizationValue", "Geomean"}
 _SPELLINGS = {squeezed(name): name for name in (*_IDENTITIES, *_NOT_PARAMETERS, *_STATISTICS) if name}
 _COMPOUND = re.compile(r"[\[{(<]")
-_KEY = re.compile(r"(\w+)['\"]? ?[:=]")
+_ENTRY = re.compile(r"\b(\w+)['\"]? ?[:=] ?(?:[\[(][^\[\]()]*|[^,{}()]*)")
 _LONGEST_VALUE = 60
 _MOST_LINES_IN_A_ROW = 2000
 Row = dict[str, str]
@@ -50,15 +50,16 @@ def _read_header(cells: list[str]) -> list[str]:
 
 
 def _is_setting(name: str, values: Sequence[str]) -> bool:
-    """By its name, or for a dict or a config object, by all its keys."""
-    keys = [key for value in values for key in _KEY.findall(value)]
-    return bool(_SETTING.fullmatch(name)) or (bool(keys) and all(map(_SETTING.fullmatch, keys)))
+    """By its name, or for a dict or a config object, by all its keys if nothing differs beside them."""
+    keys = [key for value in values for key in _ENTRY.findall(value)]
+    unkeyed = {tuple(re.findall(r"\w+", _ENTRY.sub("", value))) for value in values}
+    return bool(_SETTING.fullmatch(name)) or (bool(keys) and all(map(_SETTING.fullmatch, keys)) and len(unkeyed) == 1)
 
 
 def _show_values(name: str, values: Sequence[str]) -> dict[str, str]:
     """Give each value of a parameter a short form on one line, which no other has."""
     cells = show_cells(name, values)
-    shown = {value: clip(" ".join(text.split()), _LONGEST_VALUE) or "…" for value, text in cells.items()}
+    shown = {value: clip(" ".join(text.split()), _LONGEST_VALUE) for value, text in cells.items()}
     if len(set(shown.values())) < len(shown):
         return {value: f"{text} #{number}" for number, (value, text) in enumerate(shown.items(), 1)}
     return shown

@@ -50,6 +50,7 @@ class Rejoiner:
             self._measure(texts)
             while at < len(window):
                 text, pieces = self._join(texts, at) if 0 < self._width <= _WIDEST_TERMINAL else (texts[at], 1)
+                self.unsure |= text.rstrip() == "    Metric Name"  # a table whose pieces were not found
                 yield window[at][0], text
                 at += pieces
             at -= len(window)

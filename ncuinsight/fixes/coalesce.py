@@ -128,10 +128,11 @@ def find(run: Run) -> Flaw | None:
         return None
     form = access_form(sectors.loaded - sectors.loads_need, sectors.stored - sectors.stores_need)
     worst = list_uncoalesced(run.code)[0] if run.code else None
+    grid = _grow_grid(run, worst)
     stride = {"stride": abs(worst.stride)} if worst and worst.stride and worst.pattern == "strided" else {}
     return Flaw(
         ID,
-        _change(run, sectors).joined(Change(grid=_grow_grid(run, worst))),
+        _change(run, sectors).joined(Change(grid=grid, stragglers=1 / grid)),
         "confirmed" if worst else "possible",
         form,
         read_figures(run, FIGURES) | stride,

@@ -25,6 +25,8 @@ _CHECKS = 0.45  # of an exact operation's special-function instructions only tes
 _PER_DIVISION = 3  # special-function instructions of an integer division
 _FEW_DIVISIONS = 0.05  # of the instructions
 _WITH_TESTS = 1.5  # a division of 64 bits first tests whether 32 will do, and a signed one takes the signs off
+# expf rounds its exponent down, and logf takes the bits of 2/3 from its argument.
+_UNBRANCHED = {"FFMA.RM": 6, "-0x3f2aaaab": 19, "0xc0d55555": 19}
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
 MEASURES: tuple[Measure, ...] = ("pipe_special_pct", "special_functions", "branches", "instructions")
@@ -61,15 +63,26 @@ def find(run: Run) -> Flaw | None:
         dividing = run.code.spent["divisions"]
         change = _change(run, _WITH_TESTS * dividing * instructions, tally.special_instructions(run))
         return Flaw(ID, change, "likely", "integer-division", {"division_pct": 100 * dividing}, evidence)
-    if not instructions or functions < _INCIDENTAL * instructions or not run.has("branches"):
+    unbranched = _count_unbranched(run)
+    if not instructions or functions + unbranched < _INCIDENTAL * instructions or not run.has("branches"):
         return None
     # Loops branch too, so a few branches count for less.
     exact = _exact_share(run)
     slow = functions * exact * min(1.0, exact / (2 * _SLOW_PATHS_SHOW))
-    confidence: Confidence = "likely" if exact >= _SLOW_PATHS_SHOW else "possible"
-    strength = fade_in(functions / instructions, _INCIDENTAL, 1.2 * _INCIDENTAL)
-    change = _change(run, _wrapping(run, slow), _CHECKS * slow)
+    confidence: Confidence = "likely" if exact >= _SLOW_PATHS_SHOW or unbranched > functions else "possible"
+    strength = fade_in((functions + unbranched) / instructions, _INCIDENTAL, 1.2 * _INCIDENTAL)
+    change = _change(
+        run,
+        max(_wrapping(run, slow), unbranched + run.limits.calibration.fixes.slow_path_instructions * slow),
+        _CHECKS * slow,
+    )
     return Flaw(ID, change, confidence, "", figures, evidence, strength=strength, conditional=run.code is None)
+
+
+def _count_unbranched(run: Run) -> float:
+    """Count the instructions that __expf and __logf would save. The exact ones have no branch to show them."""
+    rows = (one.instruction for one in run.code.executed) if run.code else ()
+    return sum(row.executed * saved for row in rows for mark, saved in _UNBRANCHED.items() if mark in row.sass)
 
 
 def _wrapping(run: Run, slow: float) -> float:

@@ -52,11 +52,12 @@ def find(run: Run) -> Flaw | None:
 def _split(run: Run, wanted: float) -> Flaw:
     """The grid can grow by as much as each thread's work can be divided."""
     parts = run.code.parts if run.code else None
-    if parts is None:
-        return replace(_flaw(run, "small-grid", Change(grid=wanted, rewrites=True), "possible"), conditional=True)
-    if parts < 2:
-        return replace(_flaw(run, "serial", Change(grid=wanted, rewrites=True), "likely"), feasible=False)
-    return _flaw(run, "small-grid", Change(grid=min(wanted, _UNROLLED * parts), rewrites=True), "likely")
+    if parts is not None and parts < 2:
+        form = "serial" if run.code and run.code.loops else "small-grid"
+        return replace(_flaw(run, form, Change(grid=wanted, rewrites=True), "likely"), feasible=False)
+    grid = wanted if parts is None else min(wanted, _UNROLLED * parts)
+    change = Change(grid=grid, stragglers=1 / grid, rewrites=True)  # the longest threads' loops are split too
+    return replace(_flaw(run, "small-grid", change, "likely"), conditional=parts is None)
 
 
 def count_waves(run: Run) -> float | None:

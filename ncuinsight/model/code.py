@@ -136,10 +136,10 @@ class Code:
     def parts(self) -> float | None:
         """The independent parts of a thread's work: the trips of its loops, from the outermost in to a recurrence.
 
-        None where the code does not tell, as when the compiler unrolled a loop whole.
+        None where the code does not tell, as when many copies of an access suggest a loop that was unrolled whole.
         """
         if not isinstance(self.hottest, Loop):
-            return None
+            return None if self.loops or any(len(access.instructions) > 2 for access in self.accesses) else 1.0
         parts = 1.0
         for loop in reversed(self.hottest.nest):
             if not loop.divisible:

@@ -1,5 +1,7 @@
 """Another block size fits more warps, starts fewer blocks or waits less."""
 
+from dataclasses import replace
+
 from ncuinsight.fixes import tiled, wider_loads
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
@@ -9,9 +11,9 @@ from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import times
-from ncuinsight.perf.measures import WARPS
+from ncuinsight.perf.measures import WARPS, WAVES
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Run, within
+from ncuinsight.perf.run import Run, below, within
 from ncuinsight.perf.way import best_way
 
 ID = "block-size"
@@ -30,7 +32,14 @@ def find(run: Run) -> Flaw | None:
         figures["present_warps"] = run.warps
     if way.otherwise is not None and not within(way.otherwise / way.speedup, _SAME_ANSWER):
         figures["speedup_otherwise"] = way.otherwise
-    return as_flaw(ID, run, way, figures, "block_size")
+    flaw = as_flaw(ID, run, way, figures, "block_size")
+    return replace(flaw, conditional=_splits_unseen_loops(run, way))
+
+
+def _splits_unseen_loops(run: Run, way: WhatIf) -> bool:
+    """Larger blocks in a grid that is too small gain only by sharing out what each thread does."""
+    spreads = way.block_size > run["block_size"] and below(run.get(WAVES), 1)
+    return spreads and not way.measured and not (run.code and run.code.parts)
 
 
 def _grid_stays(run: Run, way: WhatIf) -> bool:
@@ -82,6 +91,7 @@ FIX = Fix(
                 "The estimate is for blocks of {block_size} threads in place of {present_block_size}.",
             ),
             advice=_advise,
+            condition="more threads can share the steps of each thread's loop",
         )
     },
     find=find,

@@ -67,7 +67,7 @@ def worth_text(opportunity: Opportunity, decision: Decision) -> str:
     if opportunity.speedup_after:
         return (
             f"For now that is hidden behind {flaws_text(opportunity.hidden_by)}; with that fixed, {action} should give "
-            f"another {roughly(opportunity.speedup_after)}."
+            f"another {roughly(opportunity.speedup_after)}{f', if {condition}' if condition else ''}."
         )
     return f"That costs next to nothing now, since the limit is {limit_text(estimate.next_limit)}."
 

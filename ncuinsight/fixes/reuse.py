@@ -146,7 +146,8 @@ def was_made(pair: Pair) -> bool:
 def _moved_to_registers(pair: Pair) -> bool:
     """Most loads came from shared memory and are gone, though the block synchronises as before."""
     from_shared = count(pair.before, "shared_loads") > READ_AGAIN * count(pair.before, "global_load_requests")
-    return from_shared and below(pair.change("shared_loads"), 0.1) and not barriers.was_made(pair)
+    gone = below(pair.change("shared_loads"), 0.1) and not at_least(pair.change("global_load_requests"), 1 / _FEWER)
+    return from_shared and gone and not barriers.was_made(pair)
 
 
 def _advise_on_tile(flaw: Flaw, launch: Launch) -> str:

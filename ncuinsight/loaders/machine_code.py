@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 
 from ncuinsight.loaders.binary.report import BinaryReport
 from ncuinsight.loaders.formats.source_page import Section, SourcePage
@@ -75,11 +76,19 @@ def _count_same_letters(one: str, other: str) -> int:
 
 
 def _attach(launches: Sequence[Launch], tables: Mapping[int, InstructionTable | None]) -> tuple[Launch, ...]:
-    counts = {table: _count_opcodes(table) for table in set(tables.values()) if table}
-    return tuple(
-        replace(one, table=table, metrics={**one.metrics, **counts[table]}) if (table := tables.get(id(one))) else one
-        for one in launches
-    )
+    known = {table: (_count_opcodes(table), _list_suffixes(table)) for table in set(tables.values()) if table}
+
+    def attach(launch: Launch, table: InstructionTable) -> Launch:
+        counts, suffixes = known[table]
+        metrics = {**launch.metrics, **counts}
+        return replace(launch, table=table, metrics=metrics, source_suffixes=launch.source_suffixes or suffixes)
+
+    return tuple(attach(one, table) if (table := tables.get(id(one))) else one for one in launches)
+
+
+def _list_suffixes(table: InstructionTable) -> tuple[str, ...]:
+    files = {row.source.file for row in table.instructions if row.source}
+    return tuple(sorted({PurePath(file).suffix for file in files} - {""}))
 
 
 def _count_opcodes(table: InstructionTable) -> dict[str, float]:

@@ -99,7 +99,7 @@ class Launch:
     block: tuple[int, int, int] | None = None
     grid: tuple[int, int, int] | None = None
     nvtx: tuple[str, ...] = ()
-    source_suffixes: tuple[str, ...] = ()  # of the files that a report names for what may be Triton's: ".py"
+    source_suffixes: tuple[str, ...] = ()  # of the files that its code came from, where known: ".py"
     problem_size: str | None = None  # as a typed table or a benchmark's config gives it
     label: str | None = None  # what the user calls its run, where one file holds several: "before", "tile 32"
     version: int | None = None  # its run's place, from 0, where the input sets out versions of one job

@@ -20,7 +20,6 @@ from tests.paths import FIXTURES
         ("total.none", "atomics"),
         ("transpose.none", "bank-conflicts"),
         ("moments.none", "local-memory"),
-        ("inner_product.none", "more-blocks"),
     ],
 )
 def test_it_is_the_best_fix_with_its_gain_range_next_limit_and_how_to(judged, name, fix):

@@ -1,6 +1,8 @@
 """Advice that rests on the machine code, and what is said without it."""
 
+import re
 import tarfile
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -8,6 +10,9 @@ import pytest
 import ncuinsight
 from benchmarks.edits import score
 from benchmarks.source_pages import load_blind, read_pages
+from ncuinsight.explain.opportunities import advice_text
+from ncuinsight.model.names.languages import language_of
+from ncuinsight.perf.run import Run
 from tests.fixes.runs import by_fix, run_of
 
 CLASSIC = score.SETS["classic"]
@@ -88,3 +93,21 @@ def test_fewer_instructions_with_no_other_sign_are_less_work():
         (edit,) = (edit for edit in menu if edit.applies == "unseen")
         sides = [load_blind(archive.extractfile(name).read()) for name in (edit.before, edit.after)]
     assert score.read_changes(ncuinsight.compare(*sides).to_dict()) == ["less-work"]
+
+
+@pytest.mark.parametrize("suffix", [".F90", ".jl"])
+def test_fortran_and_julia_get_no_c(suffix):
+    for name in ("jacobi.none", "gemv.none", "softmax.none", "sensor_histogram.none", "median_filter.none"):
+        run = Run(replace(run_of(name, "code").launch, source_suffixes=(suffix,)))
+        advice = " ".join(advice_text(one, run.launch) for one in by_fix(run).values())
+        assert advice
+        assert not re.search(r"__\w|float4|threadIdx|atomicAdd|#pragma|\w\[", advice), advice
+
+
+def test_a_source_page_tells_that_a_kernel_is_tritons():
+    assert language_of(run_of("triton_swiglu.none", "code").launch) == "triton"
+
+
+def test_a_loop_that_carries_a_sum_is_split_with_no_condition():
+    (kernel,) = ncuinsight.analyze(ncuinsight.Profile((run_of("inner_product.none", "code").launch,))).results.kernels
+    assert (kernel.answer.fix, kernel.opportunities[0].flaw.conditional) == ("more-blocks", False)

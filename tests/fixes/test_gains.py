@@ -65,7 +65,7 @@ def test_a_hidden_flaw_names_what_hides_it_and_what_it_gives_afterwards():
     ],
 )
 def test_together_holds_the_measurement_of_all_fixes(before, after):
-    run = run_of(before)
+    run = run_of(before, "code")
     together = combine(run, list_opportunities(run))
     assert together.estimate.low <= measured(before, after) <= together.estimate.high
     assert set(after.split(".")[1].split("+")) <= set(together.fixes)

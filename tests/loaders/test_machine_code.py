@@ -11,6 +11,7 @@ from benchmarks.edits.score import SETS
 from benchmarks.source_pages import read_pages
 from ncuinsight.loaders.instructions import is_users_file
 from ncuinsight.loaders.machine_code import read_tables
+from ncuinsight.model.instructions import Instruction, InstructionTable
 from ncuinsight.model.profile import Launch
 from tests.paths import FIXTURES
 
@@ -101,7 +102,7 @@ def test_headers_of_the_toolkit_are_not_the_users():
 def test_a_table_is_read_once_for_repeats_and_not_for_the_smallest_or_a_library():
     class Report:
         def request_tables(self, indices):
-            return lambda: [f"table {index}" for index in indices]
+            return lambda: [InstructionTable((Instruction(index, "EXIT"),)) for index in indices]
 
     def launch(kernel, duration_ns):
         return Launch(kernel, {"duration_ns": duration_ns}, source="a")
@@ -109,8 +110,8 @@ def test_a_table_is_read_once_for_repeats_and_not_for_the_smallest_or_a_library(
     launches = [launch("repeated(int)", ns) for ns in (900, 1100, 1000)] + [launch("ampere_sgemm_64x64_nn", 1000)]
     launches += [launch(f"kernel{number}(int)", 100) for number in range(12)] + [launch("tiny(int)", 10)]
     launches = [replace(one, index=index) for index, one in enumerate(launches)]
-    tables = [one.table for one in read_tables(launches, launches, {"a": Report()})]
-    assert tables == ["table 2"] * 3 + [None] + [f"table {index}" for index in range(4, 16)] + [None]
+    read = [one.table and one.table.instructions[0].offset for one in read_tables(launches, launches, {"a": Report()})]
+    assert read == [2, 2, 2, None, *range(4, 16), None]
 
 
 @pytest.mark.slow

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from benchmarks.fixes.launches import SETS, exports
+from benchmarks.source_pages import read_pages
 from ncuinsight.model.run_labels import side_of
 from tests.tickets.support import (
     COPY_HIGH,
@@ -306,6 +308,15 @@ def test_a_build_log_goes_to_every_run_that_it_describes(answer):
     review = answer({**SPILLS, "build.log": capture("spill.build.log")})
     assert logs(review) == [["build.log"], ["build.log"]]
     assert results(review).comparisons[0].causes[0].rule == "register-spill"
+
+
+def test_a_source_page_goes_with_its_raw_page(answer):
+    folder, files = SETS["lab"], {}
+    for stem, name in (("a", "drift.none"), ("b", "drift.coalesce")):
+        files |= {f"{stem}.csv": exports(folder)[f"{name}.raw.csv"], f"{stem}.source.csv": read_pages(folder)[name]}
+    review = answer(files)
+    assert logs(review) == [["a.source.csv"], ["b.source.csv"]]
+    assert all(kernel.code for kernel in results(review).kernels)
 
 
 def test_a_build_log_stays_away_from_a_run_with_other_registers(answer):

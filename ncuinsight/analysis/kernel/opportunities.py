@@ -42,8 +42,9 @@ def combine(run: Run, opportunities: Sequence[Opportunity]) -> Together | None:
     """Estimate all the sized fixes at once; None if there is none.
 
     Of the fixes that set the occupancy only the best counts, and a fix that would work against better ones is left out.
+    So is one that may not apply, unless it comes first, since a total states no conditions.
     """
-    sized = [one for one in opportunities if one.estimate]
+    sized = [one for place, one in enumerate(opportunities) if one.estimate and not (place and one.flaw.conditional)]
     if not sized or not (best := sized[0].estimate):
         return None
     fixes, change = [sized[0].fix], sized[0].flaw.change

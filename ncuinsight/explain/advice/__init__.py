@@ -6,7 +6,10 @@ Code in a sentence has no spaces but between a call's arguments, so that a comme
 
 from typing import Protocol
 
-from ncuinsight.explain.advice import cuda, cupy, inductor, library, numba, triton
+from ncuinsight.code import read_code
+from ncuinsight.explain.advice import column_major, cuda, cupy, inductor, library, numba, triton
+from ncuinsight.fixes import FIXES_BY_ID
+from ncuinsight.fixes.in_code import name_access
 from ncuinsight.model.decision import Bound
 from ncuinsight.model.names.languages import Language, language_of
 from ncuinsight.model.opportunities import Flaw
@@ -19,6 +22,8 @@ class _Advisor(Protocol):
     def advise_on_bound(self, bound: Bound, launch: Launch) -> str: ...
 
 
+_SCATTERED = 2  # times the ideal sectors
+_WORDED_IN_C = ("unroll", "smaller-code", "pack-tables")
 _ADVISORS: dict[Language, _Advisor] = {
     "cuda": cuda,
     "triton": triton,
@@ -29,15 +34,32 @@ _ADVISORS: dict[Language, _Advisor] = {
 }
 
 
+def _choose_advisor(launch: Launch) -> _Advisor:
+    language = language_of(launch)
+    return column_major if language == "cuda" and column_major.is_column_major(launch) else _ADVISORS[language]
+
+
 def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     """Say how to make the fix; None where its user cannot, because the code is a library's or a compiler's."""
-    advice = _ADVISORS[language_of(launch)].advise_on_flaw(flaw, launch)
-    return advice or (cuda.advise_on_flaw(flaw, launch) if is_editable(launch) else None)
+    advice = _choose_advisor(launch).advise_on_flaw(flaw, launch)
+    if advice or not is_editable(launch):
+        return advice
+    if flaw.fix in _WORDED_IN_C:
+        return FIXES_BY_ID[flaw.fix].meaning
+    return cuda.advise_on_flaw(flaw, launch)
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
     """Say what is left to try for a kernel in which no fix pays."""
-    return _ADVISORS[language_of(launch)].advise_on_bound(bound, launch)
+    code = read_code(launch) if bound in ("cache", "dram") else None
+    slowest = max(code.accesses, key=lambda access: access.stalls_pct, default=None) if code else None
+    if slowest and slowest.pattern in ("gather", "chase") and slowest.sectors > _SCATTERED * slowest.ideal_sectors:
+        return (
+            f"The longest wait is for {name_access(slowest)}, whose addresses come from the data, so that each thread "
+            "takes a sector of its own. Only ordering the data, so that neighbouring threads get nearby addresses, or "
+            "making fewer such accesses would help."
+        )
+    return _choose_advisor(launch).advise_on_bound(bound, launch)
 
 
 def is_editable(launch: Launch) -> bool:

@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 
 from ncuinsight.errors import COPY_AGAIN, InputError, MachineFault, TrackerError
 from ncuinsight.loaders import UnrelatedInput, limits, load
+from ncuinsight.loaders.formats.source_page import SourcePage
 from ncuinsight.loaders.own_output import is_own_output
 from ncuinsight.loaders.sources.files import InputFile, Scratch, files_of
 from ncuinsight.model.profile import Profile
@@ -205,7 +206,10 @@ class _Collector:
         size = sum(path.stat().st_size for path in (member.path, *(document.path for document in kept)))
         if len(kept) >= MOST_DOCUMENTS or size > limits.UNPACKED_BYTES:
             raise InputError(name, "earlier files make up all that is read from one ticket", "open a new ticket")
-        profile = load(member.path, machine_code=False)
+        try:
+            profile = load(member.path, machine_code=False)
+        except SourcePage:  # it goes with its profile, as a build log does
+            profile = Profile(sources=(name,))
         taken = {file.name for file in folder.iterdir()}
         return member.path.rename(folder / distinct(file_name(name), taken)), profile
 

@@ -230,7 +230,10 @@ def _owners(log: Document, runs: list[Version]) -> list[Version]:
     ]
     in_its_archive = [run for run in candidates if run.profiles[0].upload == log.upload]
     in_its_post = [run for run in candidates if log.source.post and run.profiles[0].source.post == log.source.post]
-    return agreeing or next((found for found in (candidates, in_its_archive, in_its_post) if len(found) == 1), [])
+    namesakes = [run for run in candidates if run.profiles[0].path.name.split(".")[0] == log.path.name.split(".")[0]]
+    return agreeing or next(
+        (found for found in (candidates, namesakes, in_its_archive, in_its_post) if len(found) == 1), []
+    )
 
 
 def _function(kernel: str) -> str:

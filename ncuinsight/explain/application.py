@@ -9,9 +9,12 @@ from ncuinsight.model.names.families import OTHER
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.operations import operation_of
+from ncuinsight.model.names.short import function_name
+from ncuinsight.model.names.spelling import kernel_name
 from ncuinsight.model.quantities import capitalised, counted, estimate_text, listing, percent, quantity, roughly
 from ncuinsight.model.results import Answer
 from ncuinsight.model.triage import Advice, Conclusion, Family, KernelTotal, Pattern, StepTime, Triage
+from ncuinsight.sanitise import clip
 
 _NAMED_FAMILIES = 3
 _NAMED_FAMILY_PCT = 10
@@ -47,7 +50,14 @@ def _idle(step: StepTime | None) -> str:
     idle, wall = percent(step.idle_pct or 0), quantity(step.wall_ns / step.count, "ns")
     if step.wall_is_traced:
         return f"In the trace, which slows the CPU, the GPU is idle for {idle} of the time."
-    return f"The GPU is idle for {idle} of the {wall} step."
+    opening = f"The GPU is idle for {idle} of the {wall} step"
+    if not step.is_host_bound:
+        return f"{opening}."
+    where = ""
+    if step.longest_wait and step.longest_wait[0] > step.wall_ns / step.count / 4:
+        wait_ns, kernel = step.longest_wait
+        where = f", above all in the {quantity(wait_ns, 'ns')} before {clip(function_name(kernel_name(kernel)), 60)}"
+    return f"{opening}, far more than launching explains: see what the CPU does{where}."
 
 
 def _where_time_goes(triage: Triage) -> str:
@@ -139,12 +149,15 @@ def _proof(conclusion: Conclusion) -> Iterator[Evidence]:
 
 
 def describe_pattern(pattern: Pattern, step: StepTime) -> Advice:
-    title, summary, advice = {
-        "channels-last": _channels_last,
-        "fuse": _fuse,
-        "fused-optimiser": _fused_optimiser,
-        "cuda-graph": _cuda_graph,
-    }[pattern.remedy](pattern)
+    match pattern.remedy:
+        case "channels-last":
+            title, summary, advice = _channels_last(pattern)
+        case "fuse":
+            title, summary, advice = _fuse(pattern)
+        case "fused-optimiser":
+            title, summary, advice = _fused_optimiser(pattern)
+        case "cuda-graph":
+            title, summary, advice = _cuda_graph(pattern, step.from_python)
     gain = ""
     if estimate := pattern.estimate:
         size = estimate_text(estimate.speedup, estimate.low, estimate.high)
@@ -196,15 +209,15 @@ def _fuse(pattern: Pattern) -> tuple[str, str, str]:
     )
 
 
-def _cuda_graph(pattern: Pattern) -> tuple[str, str, str]:
-    if any(library_of(kernel.launch.kernel) == "PyTorch" for kernel in pattern.kernels):
-        how = 'torch.cuda.graph, or torch.compile with mode="reduce-overhead"'
+def _cuda_graph(pattern: Pattern, from_python: bool) -> tuple[str, str, str]:
+    if from_python:
+        how = 'in PyTorch, torch.cuda.graph, or torch.compile with mode="reduce-overhead"'
     else:
         how = "stream capture"
     launches = counted(pattern.launches, "launch", "launches")
     each = quantity(pattern.total_ns / pattern.launches, "ns")
     if pattern.estimate:
-        summary = f"The GPU waits for the CPU between {launches} that average {each}."
+        summary = f"The GPU waits for the CPU between {launches}, whose kernels average {each}."
     else:
         summary = f"{launches} average only {each}, so the GPU may be waiting for the CPU between them."
     advice = f"Unless the launches are in one already, record them in a CUDA graph ({how}) and replay it."

@@ -139,6 +139,7 @@ class Timeline:
     busy_ns: float | None = None  # while any kernel or copy ran
     span_ns: float | None = None  # from start to end, with what the tracer cost the CPU
     step_ns: float | None = None  # the wall-clock time of one step, with no profiler at all
+    longest_wait: tuple[float, str] | None = None  # how long the GPU stood at most, and before which kernel
 
 
 @dataclass(frozen=True, slots=True)

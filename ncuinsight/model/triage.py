@@ -10,6 +10,8 @@ from ncuinsight.model.results import KernelResult
 
 Remedy = Literal["channels-last", "fuse", "fused-optimiser", "cuda-graph"]
 
+_MOST_NS_A_LAUNCH = {True: 100_000, False: 10_000}  # of the CPU's time: from Python, and from C++
+
 
 @dataclass(frozen=True, slots=True)
 class StepTime:
@@ -26,6 +28,15 @@ class StepTime:
     wall_ns: float | None = None
     wall_is_traced: bool = False  # and so too long by what the tracer cost the CPU
     count: int = 1
+    longest_wait: tuple[float, str] | None = None  # in a trace: how long the GPU stood, and before which kernel
+
+    def unexplained_ns(self, wall_ns: float) -> float:
+        """Give the idle time that launching cannot explain: loading data, compiling, or the CPU's own work."""
+        return max(0, wall_ns - self.busy_ns - self.launches * _MOST_NS_A_LAUNCH[self.from_python])
+
+    @property
+    def is_host_bound(self) -> bool:
+        return self.wall_ns is not None and self.unexplained_ns(self.wall_ns) > self.wall_ns / 2
 
     @property
     def idle_pct(self) -> float | None:

@@ -1,6 +1,7 @@
 """Traces, summaries and the step time, and the advice for the whole program that they size."""
 
 import json
+import tarfile
 from dataclasses import replace
 from functools import cache
 
@@ -182,3 +183,22 @@ def test_the_estimates_hold_on_the_programs_that_they_were_fitted_to():
 def test_pytorchs_softmax_is_known_as_a_tracer_spells_it():
     types = "<float, float, float, 9, false, false>(float*, float const*, int, int, int, bool const*, int, bool)"
     assert library_of(kernel_name(f"void (anonymous namespace)::softmax_warp_forward{types}")) == "PyTorch"
+
+
+@pytest.mark.slow
+def test_a_step_that_waits_for_one_library_call_names_it_and_is_not_sure_of_a_graph(tmp_path):
+    """The GPU stands for 49 of the step's 50 ms before cuDNN's attention, whose shape changes with each step."""
+    with tarfile.open(score.HERE / "captures.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    results = ncuinsight.analyze(tmp_path / "captures" / "decode", top=0).results
+    wait_ns, kernel = results.triage.step.longest_wait
+    assert (round(wait_ns / 1e6), "sdpa" in kernel, results.triage.step.is_host_bound) == (49, True, True)
+    assert (results.answer.fix, results.answer.confidence) == ("cuda-graph", "possible")
+    assert results.answer.estimate.high > 100
+
+
+def test_conversions_alone_are_no_program_to_size():
+    (launch, *_) = loaded(SUMMARY).launches
+    conversions = [replace(launch, kernel=f"cudnn::ops::{name}Kernel()") for name in ("nchwToNhwc", "nhwcToNchw")]
+    (advice,) = ncuinsight.analyze(Profile(tuple(conversions))).to_dict()["advice"]
+    assert (advice["fix"], advice["speedup"]) == ("channels-last", None)

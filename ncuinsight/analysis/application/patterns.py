@@ -110,7 +110,11 @@ def _waits_for_launches(links: Sequence[_Link], step: StepTime) -> _Found | None
     """Without a wall-clock time, tiny launches are only a hint: ncu shows the nodes of a graph as launches too."""
     if gain := size_graph(step):
         pays = gain.speedup >= PAYS and step.launches > step.count
-        return _Found("cuda-graph", "possible" if step.wall_is_traced else "likely", links) if pays else None
+        return (
+            _Found("cuda-graph", "possible" if step.wall_is_traced or step.is_host_bound else "likely", links)
+            if pays
+            else None
+        )
     tiny = [link for link in links if link.launch["duration_ns"] < TINY_NS]
     if _count(tiny) >= LEAST_LAUNCHES and _share_pct(tiny, step) >= LEAST_TINY_PCT:
         return _Found("cuda-graph", "possible", tiny)

@@ -79,9 +79,8 @@ def measure_step(selection: Selection) -> tuple[StepTime | None, list[Notice]]:
         notices.append(Notice("inflated-times", message))
     python = any(launch.capture.python or library_of(launch.kernel) == "PyTorch" for launch in launches)
     traced = not wall_ns and timeline.span_ns is not None
-    return StepTime(
-        kernel_ns, busy_ns, count, tool, python, wall_ns or timeline.span_ns, traced, timeline.steps
-    ), notices
+    wall_ns, wait = wall_ns or timeline.span_ns, timeline.longest_wait
+    return StepTime(kernel_ns, busy_ns, count, tool, python, wall_ns, traced, timeline.steps, wait), notices
 
 
 def _real_ns(launch: Launch) -> float:

@@ -9,7 +9,7 @@ from ncuinsight.model.triage import StepTime
 
 _SHARPNESS = 3  # of the larger side's dominance: two equal sides take 1.26 times either
 _CPU_SAVED = 0.5  # of a launch's share of the CPU's time, when it goes; the framework's own work stays
-_MOST_NS_A_LAUNCH = {True: 100_000, False: 10_000}  # from Python, and from C++; more idle time has another cause
+_MOST_SAVED = 0.95
 _TRACER_COST = (1.5, 3, 1)  # a span under the tracer over the real time: typically, at most and at least
 _GRAPH_GAP_NS = (500, 1500, 0)  # between two nodes: typically, at most and at least
 _GRAPH_START_NS = 12_000
@@ -26,14 +26,18 @@ def size_graph(step: StepTime) -> Estimate | None:
     for cost, gap_ns, slowing in zip(_TRACER_COST, _GRAPH_GAP_NS, _GRAPH_SLOWING, strict=True):
         wall_ns = _wall_ns(step, cost)
         replay_ns = slowing * step.busy_ns + gap_ns * step.launches + _GRAPH_START_NS * step.count
-        speedups.append(wall_ns / (replay_ns + _other_ns(step, wall_ns)))
+        # At best the rest of the CPU's work is a library's, in planning its kernels, and a graph skips that too.
+        rest_ns = step.unexplained_ns(wall_ns) if gap_ns else 0
+        speedups.append(wall_ns / (replay_ns + rest_ns))
     return Estimate(speedups[0], min(speedups[0], max(1, min(speedups))), max(speedups), Limit("unseen"))
 
 
-def size_saving(step: StepTime, saving_ns: float, launches_saved: float) -> Estimate:
-    """Size a remedy that takes `saving_ns` off the kernel time."""
+def size_saving(step: StepTime, saving_ns: float, launches_saved: float) -> Estimate | None:
+    """Size a remedy that takes `saving_ns` off the kernel time. If it takes nearly all, the input is no program."""
+    if saving_ns > _MOST_SAVED * step.kernel_ns:
+        return None
     wall_ns = _wall_ns(step, _TRACER_COST[0])
-    other_ns = _other_ns(step, wall_ns)
+    other_ns = step.unexplained_ns(wall_ns)
     cpu_ns = max(0, (wall_ns - other_ns) ** _SHARPNESS - step.busy_ns**_SHARPNESS) ** (1 / _SHARPNESS)
     cpu_ns *= 1 - _CPU_SAVED * min(1, launches_saved / step.launches)
     gpu_ns = step.busy_ns * (1 - saving_ns / step.kernel_ns)
@@ -49,8 +53,3 @@ def whole_ns(step: StepTime) -> float:
 
 def _wall_ns(step: StepTime, tracer_cost: float) -> float:
     return max(step.busy_ns, (step.wall_ns or 0) / (tracer_cost if step.wall_is_traced else 1))
-
-
-def _other_ns(step: StepTime, wall_ns: float) -> float:
-    """Give the idle time that launching cannot explain: loading data, copying it, or the CPU's own work."""
-    return max(0, wall_ns - step.busy_ns - step.launches * _MOST_NS_A_LAUNCH[step.from_python])

@@ -1,7 +1,7 @@
 """What ran on the GPU, from the Chrome trace that torch.profiler exports. `ncuinsight capture` adds two keys to one."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -58,7 +58,9 @@ def read_trace(path: Path, source: str) -> Profile:
     timeline = Timeline(step_ns=trace.step_time_ns)
     if launches:
         span_ns = 1000 * (max(event.ts + event.dur for event in on_gpu) - on_gpu[0].ts)
-        timeline = Timeline(launches, len(steps) or 1, _busy_ns(on_gpu), span_ns, trace.step_time_ns)
+        waits = list(_waits(on_gpu))
+        busy_ns = span_ns - sum(wait_ns for wait_ns, _ in waits)
+        timeline = Timeline(launches, len(steps) or 1, busy_ns, span_ns, trace.step_time_ns, max(waits, default=None))
     cut = Notice("truncated", f"{source}: the program was stopped early, so only its first launches count.")
     return Profile(launches, warnings=(cut,) if trace.cut_short else (), sources=(source,), timeline=timeline)
 
@@ -71,10 +73,10 @@ def _launch(event: _Event, source: str, index: int) -> Launch:
     return builder.build(source, index, Capture(TORCH_PROFILER, python=True))
 
 
-def _busy_ns(events: Iterable[_Event]) -> float:
-    """Count once the time in which several streams are busy."""
-    busy, until = 0.0, -math.inf
+def _waits(events: Sequence[_Event]) -> Iterator[tuple[float, str]]:
+    """Give each stretch in which no stream is busy, with the name of what ends it."""
+    until = events[0].ts
     for event in events:
-        busy += max(0, event.ts + event.dur - max(until, event.ts))
+        if event.ts > until:
+            yield 1000 * (event.ts - until), event.name
         until = max(until, event.ts + event.dur)
-    return 1000 * busy

@@ -50,7 +50,7 @@ def notices_on(groups: Sequence[Group]) -> Iterator[Notice]:
 def notices_on_pairing(matches: Sequence[Match], unmatched: Sequence[Unmatched], *, by_user: bool) -> Iterator[Notice]:
     if unmatched:
         names = _listed(f"{function_name(entry.kernel.launch.kernel)} ({entry.side})" for entry in unmatched)
-        yield Notice("unmatched", f"No counterpart for {names}; name a pair with --pair.")
+        yield Notice("unmatched", f"No counterpart for {names}; compare's --pair names one.")
     for match in () if by_user else matches:
         before, after = (function_name(group.name) for group in match)
         if before != after:

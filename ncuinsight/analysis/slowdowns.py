@@ -16,6 +16,8 @@ from ncuinsight.perf.pair import SINGLE_RUN_NOISE_PCT, Pair
 from ncuinsight.perf.run import within
 
 _SAME_CLOCK = 1.01  # a steady clock reads this far apart in two captures
+_TYPICAL_OF = 3  # launches, at the least
+_ODD = 0.5  # of a typical launch; less is the launches' ordinary spread
 _Readings = dict[Reading, tuple[float, ...]]
 
 
@@ -61,7 +63,20 @@ def _measure_total(ledger: Ledger, ignored_ns: float) -> Slowdown:
     unproven_pct = 100 * (sum(ledger.lost.values()) + less_work_ns) / before.time_ns
     worst_pct = max(total.pct, *(pct for found in total.readings.values() for pct in found))
     readings: _Readings = {**total.readings, "removed": (round(worst_pct + unproven_pct, 9),)}
+    if disturbed_ns := sum(_count_disturbed_ns(ledger, entry) for entry in dict.fromkeys(ledger.entries.values())):
+        readings["median"] = (percent_longer(before.time_ns - disturbed_ns, before.time_ns * (1 + total.pct / 100)),)
     return replace(total, readings=readings, noise_pct=100 * ledger.noise_ns / before.time_ns)
+
+
+def _count_disturbed_ns(ledger: Ledger, entry: Entry) -> float:
+    """Give the earlier time in odd launches that the after does not repeat. That is no proven saving."""
+    before, after = ledger.tally(entry)
+    if before.launches < _TYPICAL_OF or not all(map(is_one_configuration, entry.matches)):
+        return 0.0
+    old_ns = statistics.median(ledger.before_runs.list_launch_times(entry.before))
+    new_ns = statistics.median(ledger.after_runs.list_launch_times(entry.after))
+    odd_ns = before.launches * ((before.each_ns - old_ns) - max(0.0, after.each_ns - new_ns))
+    return odd_ns if odd_ns > _ODD * old_ns > 0 else 0.0
 
 
 def _measure_kernels(ledger: Ledger, ignored_ns: float) -> Iterator[tuple[Account | Entry, Slowdown]]:

@@ -22,6 +22,7 @@ class MatrixLoop:
 
     loop: Loop
     share: float  # of all matrix instructions
+    gap_share: float  # of the stall samples, those in the code before and after it
     block_trips: float  # of all blocks together
     feed: Feed
     loaded_bytes: float | None  # None for TMA, whose sizes are in its descriptors
@@ -52,6 +53,7 @@ def read_matrix_loop(code: Code, blocks: float, warps_per_block: int) -> MatrixL
     return MatrixLoop(
         loop,
         share=_count_runs(own) / _count_runs(products),
+        gap_share=sum(part.samples_pct for part in (code.outside, *loop.nest[1:])) / 100,
         block_trips=trips / warps,
         feed=feed,
         loaded_bytes=_count_bytes(loads) * warps / trips if fed and feed != "TMA" else None,

@@ -106,7 +106,11 @@ def _throughput_text(run: Run) -> str:
     work = throughput_of(run.launch)
     if work is None:
         return ""
-    of_peak = f", {percent(work.peak_pct)} of the {work.type} peak at this clock" if work.peak_pct else ""
+    of_peak = (
+        f", {percent(round(work.peak_pct, 0 if work.peak_pct >= 10 else 1))} of the {work.type} peak at this clock"
+        if work.peak_pct
+        else ""
+    )
     return f"It runs at {_rate_text(work)}{of_peak}."
 
 

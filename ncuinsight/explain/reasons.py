@@ -22,7 +22,7 @@ _SUSPECTS: dict[Suspect, str] = {
 _DESIGNS: dict[Design, str] = {
     "cluster": "a cluster kernel, whose blocks share their tiles",
     "warp-specialised": "a warp-specialised kernel",
-    "tensor-tiles": "a tensor-core kernel, which spends the SM on large tiles",
+    "tensor-tiles": "a tensor-core kernel, whose warps work on whole tiles",
     "persistent": "a persistent kernel, with just the blocks that fit on the GPU at once",
 }
 

@@ -19,12 +19,14 @@ from ncuinsight.model.change import Change
 from ncuinsight.model.counters import ACCESSES, Access, CounterReading
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.opportunities import Flaw
+from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import number
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Derived, Run, at_least, fade_in, ratio
 from ncuinsight.perf.stalls import SHARED_STALLS
+from ncuinsight.perf.tensor import multiplies_matrices
 
 ID = "bank-conflicts"
 CONFLICTED = Threshold(1.25, "wavefronts over those needed", "Tiles that are padded well still show a few percent.")
@@ -136,6 +138,15 @@ def read_counters(run: Run) -> Iterator[CounterReading]:
             yield CounterReading(ID, access, conflicts, None, phrase, meaning, (f"{prefix}_wavefronts",))
 
 
+def _advise(flaw: Flaw, launch: Launch) -> str:
+    if multiplies_matrices(launch):  # its fragments and copies must stay aligned to 16 bytes
+        return "Pad each row of the tiles by 16 bytes, or swizzle: store a row's 16-byte piece i at i^(row%8)."
+    return (
+        "Index the shared array so that threadIdx.x steps through consecutive words. Where a warp must read down a "
+        "column, pad each row by one element, as in tile[32][33], or swizzle: tile[row][col^row]."
+    )
+
+
 def _rule_out(run: Run) -> str | None:
     if run.get(SHARED_PER_BLOCK) == 0:
         return "The kernel uses no shared memory."
@@ -173,8 +184,7 @@ FIX = Fix(
                 "Shared-memory accesses take {ways:x} the wavefronts that they need.",
                 "Shared-memory accesses appear to conflict in the banks.",
             ),
-            advice="Index the shared array so that threadIdx.x steps through consecutive words. Where a warp must read "
-            "down a column, pad each row by one element, as in tile[32][33], or swizzle: tile[row][col^row].",
+            advice=_advise,
             locate=ByOpcode("excess wavefronts", "excess_wavefronts"),
             cause=CAUSE,
             unit="shared",

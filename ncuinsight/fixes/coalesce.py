@@ -28,7 +28,6 @@ UNCOALESCED = Threshold(1.5, "sectors over those needed", "Misaligned rows and h
 _NEEDS = ("global_sectors", "global_sectors_ideal")
 _TRAFFIC = ("global_load_requests", "l2_to_l1_bytes", "dram_read_bytes")
 _FLOAT_SECTORS = 4  # of a warp's 32 floats
-_VECTOR_SECTORS = (8, 16)  # of its doubles or vectors
 _WALKED = 2.9  # times the needed sectors, as for three floats; streams beside a cached gather take fewer
 _COMES_BACK = 0.25  # of the sectors hit in L1
 _READ_ONCE = 1.7  # the factor between the bytes that loads need and those that DRAM delivers, at the most
@@ -95,9 +94,14 @@ def _filled(run: Run, access: str, sectors: float) -> float:
         return min(sectors, max(requests, used * sectors))
     if not requests:
         return sectors
-    if not run.has(*_NEEDS) and any(within(sectors / requests / wide, 1.05) for wide in _VECTOR_SECTORS):
+    if not run.has(*_NEEDS) and any(within(sectors / requests / wide, 1.05) for wide in _list_vector_sectors(run)):
         return sectors
     return min(sectors, _FLOAT_SECTORS * requests)
+
+
+def _list_vector_sectors(run: Run) -> tuple[int, ...]:
+    """Give the sectors that a warp's doubles or vectors fill. Blackwell moves up to 32 bytes for a thread."""
+    return (8, 16, 32) if (version_of(run.launch) or (0, 0)) >= (10, 0) else (8, 16)
 
 
 def _excess(run: Run) -> float | None:
@@ -173,7 +177,7 @@ def _is_uncoalesced(run: Run, access: str) -> bool | None:
         return False
     if used:
         return used <= 1 / UNCOALESCED
-    widest = WARP_SIZE if (version_of(run.launch) or (0, 0)) >= (10, 0) else max(_VECTOR_SECTORS)
+    widest = max(_list_vector_sectors(run))
     return at_least(sectors, widest + 1) or None
 
 

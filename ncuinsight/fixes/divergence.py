@@ -16,7 +16,6 @@ from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run, at_least, below, fade_in, within
-from ncuinsight.perf.tensor import multiplies_asynchronously
 
 ID = "divergence"
 DIVERGENT = Threshold(0.8, "share of a warp that is active", "Edges and reductions idle a few threads in any kernel.")
@@ -36,8 +35,6 @@ def find(run: Run) -> Flaw | None:
     threads = run.get("threads_per_instruction")
     if threads is None or not 1 <= threads < DIVERGENT * _full_warp(run) or retries_atomics(run):
         return None
-    if multiplies_asynchronously(run.launch):
-        return None  # one elected thread issues its copies and products
     evidence = run.evidence(("threads_per_instruction", DIVERGENT * _full_warp(run)), "branch_efficiency_pct")
     active = threads / _full_warp(run)
     strength = fade_in(active, DIVERGENT, 0.95 * DIVERGENT)

@@ -93,6 +93,9 @@ class Fix:
     for_tiles: Variant | None = None
     for_calls: Variant | None = None
 
+    def suits(self, run: Run) -> bool:
+        return self._choose_variant(run) is not None
+
     def find_flaw(self, run: Run) -> Flaw | None:
         variant = self._choose_variant(run)
         find = variant and (variant.find or self.find)

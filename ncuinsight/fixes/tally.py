@@ -11,7 +11,6 @@ from ncuinsight.perf.run import Derived, Measure, Run, fade_in, ratio
 LINE_BYTES = 128
 INDEX_READS = 4  # of each warp, on the pipe for barriers
 _SPECIAL_PER_CYCLE = 0.5  # warp instructions that an SM's pipe takes
-_INTEGERS_PER_CYCLE = 2
 _MEETINGS_PER_CYCLE = 2
 _RETRY_SHARE = 0.1  # of the instructions: such a loop has about six
 _REPLAYS = 2.5
@@ -52,7 +51,7 @@ def special_instructions(run: Run) -> float:
 
 def integer_instructions(run: Run) -> float:
     """With the logic, comparisons and selects that share their pipe."""
-    return pipe_instructions(run, "pipe_integer_pct", _INTEGERS_PER_CYCLE)
+    return pipe_instructions(run, "pipe_integer_pct", 4 if (version_of(run.launch) or (0, 0)) >= (12, 0) else 2)
 
 
 def reconvergences(run: Run) -> float:

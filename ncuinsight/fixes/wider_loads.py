@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ncuinsight.code import read_code
 from ncuinsight.fixes import coalesce, effects, fewer_warps, reuse, tally
+from ncuinsight.fixes.alignment import has_misaligned_rows
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import (
@@ -87,6 +88,8 @@ def find(run: Run) -> Flaw | None:
         if run.has("global_load_requests"):
             return None
         return _find_by_idle_units(run)
+    if has_misaligned_rows(run):
+        return None  # Triton widens no such load, however many elements a thread has
     if _has_enough_in_flight(run, width) or (run.limits.workload is None and run.nearly_full):
         return None
     figures, evidence = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}, run.evidence(*MEASURES)

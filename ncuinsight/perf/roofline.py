@@ -27,9 +27,12 @@ def _count(run: Run, precision: str, cycles: float) -> tuple[float, float] | Non
     """The operations made, and the most that multiply-adds could have made in that time."""
     fused, peak = run.get(f"{precision}fma_per_cycle"), run.get(f"{precision}fma_peak_per_cycle")
     plain = run.total(f"{precision}add_per_cycle", f"{precision}mul_per_cycle")
-    if fused is None or plain is None or not peak or not fused + plain:
+    if fused is None or plain is None or not peak:
         return None
-    return (plain + 2 * fused) * cycles, 2 * peak * cycles
+    if precision == "f":  # Blackwell also works on pairs
+        fused += 2 * (run.get("ffma2_per_cycle") or 0)
+        plain += 2 * (run.total("fadd2_per_cycle", "fmul2_per_cycle") or 0)
+    return ((plain + 2 * fused) * cycles, 2 * peak * cycles) if fused + plain else None
 
 
 def _count_tensor(run: Run) -> tuple[float, float] | None:

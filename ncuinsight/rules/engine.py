@@ -10,6 +10,7 @@ from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.debug_build import is_debug_build
 from ncuinsight.perf.pair import MATTERS, Pair
 from ncuinsight.perf.run import Run
+from ncuinsight.perf.tensor import multiplies_asynchronously
 from ncuinsight.perf.tiles import tiles_of
 from ncuinsight.rules import RULES
 from ncuinsight.rules.doubts import find_doubts
@@ -50,7 +51,9 @@ def diagnose_pair(pair: Pair, rules: Sequence[Rule] = RULES) -> Diagnosis:
             if isinstance(judged[-1][1], Finding):
                 return _collect(judged, runs, "confirmed")
     if pair.speedup is not None and not (pair.same_configuration and pair.timing == "unchanged"):
-        judged += [(rule, rule.for_pair(pair)) for rule in rules if rule.for_pair and not rule.overriding]
+        waits_by_design = all(multiplies_asynchronously(run.launch) for run in runs) and not pair.same_code
+        suited = [rule for rule in rules if not (rule.overriding or (rule.about_threads and waits_by_design))]
+        judged += [(rule, rule.for_pair(pair)) for rule in suited if rule.for_pair]
     return _collect(judged, runs, pair.surest)
 
 

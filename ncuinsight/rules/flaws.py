@@ -68,7 +68,7 @@ class FlawJudge:
     def judge_pair(self, pair: Pair) -> Judgement:
         """Blame the flaw for a difference, or for a gain that did not come, as far as its size accounts for that."""
         findings = [finding for step in pair.contrasts if (finding := self._judge_step(pair, step))]
-        suspected = self.cause.suspect(pair) if self.cause.suspect else None
+        suspected = self.cause.suspect(pair) if self.cause.suspect and self.fix.suits(pair.before) else None
         if isinstance(suspected, Finding):
             findings.append(replace(suspected, experiment=self.cause.experiment, stalls=self.cause.stalls))
         if findings:

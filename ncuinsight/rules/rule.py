@@ -30,5 +30,5 @@ class Rule:
     for_pair: Callable[[Pair], Judgement] | None = None
     role: Role = "limit"
     overriding: bool = False
-    about_threads: bool = False  # it says nothing about a single run of a matrix kernel, whose warps wait by design
+    about_threads: bool = False  # it says nothing about a matrix kernel, whose warps wait by design
     follows_from: tuple[str, ...] = ()

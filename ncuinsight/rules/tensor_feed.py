@@ -9,6 +9,7 @@ from ncuinsight.rules.rule import Rule
 
 ID = "tensor-feed"
 GAPS = Threshold(0.2, "share in which nothing works", "With less, the units' busy times account for the duration.")
+BETWEEN_TILES = Threshold(0.3, "share of samples outside the loop", "Waiting producers and exits make up to a fifth.")
 _WEIGHT = 0.45  # below that of a flaw which costs a third of the time, and of a saturated unit
 
 
@@ -25,7 +26,6 @@ def judge_run(run: Run) -> Judgement:
         f"While an SM has blocks, its tensor cores work for {percent(100 * tiles.busy.tensor)} of the time, and it "
         f"issues instructions for {percent(100 * tiles.busy.issue)}.",
         run.evidence(TENSOR_PCT, TFLOPS, "issue_active_pct"),
-        unit="tensor",
         gist=f"the tensor cores {gist}",
         label=label,
         weight=_WEIGHT,
@@ -42,7 +42,7 @@ def _explain_idling(tiles: Tiles) -> tuple[str, str]:
             f"take turns with {'the softmax' if tiles.softmax else 'other instructions'}",
             "Other instructions",
         )
-    if loop and tiles.run.code and not tiles.has_producer and tiles.run.code.outside.samples_pct > 100 * 1.5 * GAPS:
+    if loop and loop.gap_share >= BETWEEN_TILES:
         return "idle between tiles", "Gaps between tiles"
     if (tiles.run.stall_share("long_scoreboard") or 0) >= GAPS or tiles.feed == "registers":
         return "wait for their tiles", "Waiting for tiles"
@@ -54,6 +54,6 @@ RULE = Rule(
     "Feeding the tensor cores",
     "A matrix kernel's tensor cores wait for tiles, for other instructions or between tiles, with no unit saturated.",
     "Load tiles ahead, and let one warp's loads, softmax and epilogue overlap another's products.",
-    thresholds=(GAPS,),
+    thresholds=(GAPS, BETWEEN_TILES),
     for_run=judge_run,
 )

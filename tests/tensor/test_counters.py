@@ -6,13 +6,19 @@ from dataclasses import replace
 import pytest
 
 import ncuinsight
-from ncuinsight.gpu.products import has_fast_tf32
+from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.explain.advice import advise_on_bound, advise_on_flaw
+from ncuinsight.fixes import coalesce, more_blocks, tally
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.blind_spots import blind_spot_of
 from ncuinsight.perf.by_design import design_of
 from ncuinsight.perf.measures import FLOPS
+from ncuinsight.perf.roofline import roofline_of
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.tensor import tensor_operations
+from ncuinsight.rules import RULES_BY_ID
 from tests.paths import FIXTURES
+from tests.tensor.stored import profile_of
 
 GEFORCE = ncuinsight.load(FIXTURES / "cases" / "geforce_tensor_roof.csv").launches[0]
 RTX_5090 = {"device": "NVIDIA GeForce RTX 5090", "compute_capability": (12, 0)}
@@ -80,6 +86,51 @@ def test_blackwells_paired_multiply_adds_count_as_four_operations(tmp_path):
     assert Run(launch).get(FLOPS) == 420_000
 
 
-def test_a_b300_has_fast_tf32_and_a_geforce_does_not():
-    assert has_fast_tf32(replace(GEFORCE, compute_capability=(10, 3)))
-    assert not has_fast_tf32(GEFORCE)
+def test_and_so_they_do_on_the_roofline():
+    launch = profile_of("cublas.fp32").launches[0]
+    paired = edited(launch, ffma_per_cycle=0, ffma2_per_cycle=launch["ffma_per_cycle"] / 2)
+    assert roofline_of(Run(paired)).flops_per_second == pytest.approx(roofline_of(Run(launch)).flops_per_second)
+
+
+@pytest.mark.parametrize(("version", "fixes"), [((10, 3), ["tensor-cores"]), ((8, 9), [])])
+def test_a_b300_is_offered_tf32_and_a_geforce_is_not(version, fixes):
+    launch = replace(profile_of("cublas.fp32").launches[0], compute_capability=version)
+    assert [one.fix for one in list_opportunities(Run(launch))] == fixes
+
+
+def test_waves_of_clusters_count_the_clusters_that_fit():
+    launch = edited(GEFORCE, grid_size=56, sm_count=148, cluster_size=4, max_active_clusters=33)
+    assert more_blocks.count_waves(Run(launch)) == pytest.approx(56 / 132)
+
+
+@pytest.mark.parametrize(("version", "uncoalesced"), [((10, 0), False), ((9, 0), True)])
+def test_32_sectors_a_request_can_be_coalesced_on_blackwell(version, uncoalesced):
+    counters = {"global_load_requests": 1e6, "global_load_sectors": 32e6, "global_store_sectors": 0}
+    launch = replace(GEFORCE, compute_capability=version, metrics=counters)
+    assert (coalesce.find(Run(launch)) is not None) == uncoalesced
+
+
+def test_an_rtx_50s_integer_pipe_takes_twice_the_instructions():
+    ada = edited(GEFORCE, pipe_integer_pct=50, sm_active_cycles=1000, sm_count=10)
+    assert [tally.integer_instructions(Run(one)) for one in (ada, replace(ada, **RTX_5090))] == [10_000, 20_000]
+
+
+def test_a_short_capture_asks_for_the_exact_count_of_bank_conflicts():
+    needs = RULES_BY_ID["shared-memory-cost"].needs
+    assert "shared_excess_wavefronts" in needs
+    assert "shared_bank_conflicts" not in needs
+
+
+def test_triton_is_offered_only_what_it_can_do_on_that_gpu():
+    hopper = profile_of("up.3").launches[0]
+    turing, ampere = (replace(hopper, compute_capability=version) for version in ((7, 5), (8, 0)))
+    assert ["float8" in advise_on_bound("tensor", launch) for launch in (ampere, hopper)] == [False, True]
+    assert ["tl.dot" in advise_on_flaw(Flaw("tensor-cores"), launch) for launch in (turing, ampere)] == [False, True]
+
+
+def test_no_advice_names_a_call_that_would_change_nothing():
+    softmax = replace(GEFORCE, kernel="void at::native::cunn_SoftMaxForward<4, float>(float *)")
+    assert "autocast" not in advise_on_bound("dram", softmax)  # which keeps softmax in float32
+    scatter = replace(GEFORCE, kernel="cupy_scatter_add")
+    assert "bincount" not in advise_on_flaw(Flaw("atomics"), scatter)  # which scatters too
+    assert "CUPY_ACCELERATORS" not in advise_on_flaw(Flaw("more-blocks"), scatter)  # CUB is on by default

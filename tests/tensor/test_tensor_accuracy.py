@@ -8,7 +8,12 @@ from benchmarks.edits.score import SETS, score
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "gain_found", "median_error", "pair_named", "in_vain"),
-    [("matrix", 0.85, 0.2, 0.85, 1 / 25), ("calls", 0.9, 0.35, 0.8, 0), ("shapes", 0.9, 0.35, 0.8, 0)],
+    [
+        ("tensor", 0.85, 0.2, 0.85, 1 / 25),
+        ("matrix", 0.85, 0.2, 0.85, 1 / 25),
+        ("calls", 0.9, 0.35, 0.8, 0),
+        ("shapes", 0.9, 0.35, 0.8, 0),
+    ],
 )
 def test_the_next_step_pays(name, gain_found, median_error, pair_named, in_vain):
     figures, _, _ = score(SETS[name])

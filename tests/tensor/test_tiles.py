@@ -46,6 +46,20 @@ def test_nor_does_a_slow_one(name, code):
     assert ABOUT_THREADS.isdisjoint(one.fix for one in list_opportunities(run_of(name, code=code)))
 
 
+def test_waits_for_a_wgmma_are_no_waits_at_a_barrier():
+    (pair,) = ncuinsight.compare(profile_of("tma.2"), profile_of("tma.3")).to_dict()["comparisons"]
+    assert [change["fix"] for change in pair["changes"]] == ["overlap"]
+    assert "barrier-wait" not in [cause["rule"] for cause in pair["causes"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [("wgmma_short.0", "Gaps between tiles"), ("wgmma_deep.2", "Waiting for tiles"), ("tma.2", "Serialised wgmma")],
+)
+def test_the_limit_says_why_the_tensor_cores_idle(name, limit):
+    assert report_on(name).results.kernels[0].findings[0].label == limit
+
+
 def test_the_rate_is_the_products_own_and_stands_in_every_form():
     report, built = report_on("tma.3"), settings_of("tma.3")
     (kernel,) = report.to_dict()["kernels"]

@@ -43,7 +43,7 @@ _PYTORCH_BOUND = (
     "bytes."
 )
 _BOUNDS: dict[Bound, str] = {
-    "dram": "only fewer bytes would make it faster: a narrower data type, or a call that fuses its neighbours.",
+    "dram": "only a narrower data type, or a call that fuses it with its neighbours, would make it faster.",
     "compute": "only a narrower data type or a smaller problem would make it much faster.",
     "tensor": "only a narrower data type or a smaller problem would make it much faster.",
     "launch": "this call is too small to keep the GPU busy, so use a larger batch, or overlap it with other work on a "

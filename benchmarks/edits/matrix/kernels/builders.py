@@ -2,7 +2,6 @@
 
 import ctypes
 import subprocess
-import sys
 from pathlib import Path
 
 import tiles
@@ -13,10 +12,9 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from triton import cdiv
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-EARLIER = Path(__file__).resolve().parents[2] / "tensor" / "kernels"
+GEMM = Path(__file__).resolve().parents[2] / "tensor" / "kernels" / "gemm.cu"
 BUILD = Path("/tmp/matrix_build")
 DEVICE = "cuda"
-sys.path.append(str(EARLIER))
 
 
 def noise(*shape, dtype="bfloat16"):
@@ -92,7 +90,7 @@ def cuda(M, N, K, **flags):
     if not path.exists():
         options = ["-gencode=arch=compute_90a,code=sm_90a", "-O3", "-lineinfo", "-shared", "-Xcompiler", "-fPIC"]
         defines = [f"-D{name}={value}" for name, value in flags.items()]
-        subprocess.run(["nvcc", *options, *defines, EARLIER / "gemm.cu", "-o", path], check=True)
+        subprocess.run(["nvcc", *options, *defines, GEMM, "-o", path], check=True)
     library, a, b, c = ctypes.CDLL(path), noise(M, K), noise(N, K), noise(M, N)
 
     def run():
@@ -130,10 +128,3 @@ def conv(C, OUT, side, k, groups, dtype, nhwc, tf32=0):
     weights = noise(OUT, C // groups, k, k, dtype=dtype).to(memory_format=layout)
     torch.backends.cudnn.allow_tf32 = bool(tf32)
     return lambda: F.conv2d(x, weights, None, 1, k // 2, 1, groups), None
-
-
-def matmul(**settings):
-    import cases
-
-    cases.setup()
-    return cases.matmul(**settings)

@@ -4,15 +4,13 @@ Needs PyTorch, Triton, nvcc and ncu on a Hopper GPU. `tabulate.py` turns OUT_DIR
 """
 
 import json
-import lzma
 import statistics
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from menus import CALLS, EARLIER, KERNELS, edits_of, key_of
+from menus import CALLS, KERNELS, edits_of, key_of
 
 PAYS, WORKERS, PER_REPORT = 1.15, 16, 28
 BUILD = Path("/tmp/matrix_build")
@@ -28,7 +26,7 @@ def all_versions(*groups):
 
 
 def work(mode, job):
-    """Run in a process of its own, which starts early and waits for its turn."""
+    """Run in a process of its own, which may start early and then waits for its job."""
     import builders
     import torch
 
@@ -96,7 +94,7 @@ def finish(process, job, deadline):
 
 
 def check_and_time(out):
-    versions = all_versions(KERNELS, CALLS, EARLIER)
+    versions = all_versions(KERNELS, CALLS)
     jobs, deadline = [BUILD / f"check{n}.json" for n in range(WORKERS)], time.time() + 110
     timer, checkers = start("time", BUILD / "time.json"), [start("check", job) for job in jobs]
     for n, job in enumerate(jobs):
@@ -131,22 +129,11 @@ def profile(versions, out, deadline):
     ncu = ["ncu", "--set", "full", "--clock-control", "none", "--nvtx", "--profile-from-start", "off", "-f", "-o"]
     chunks = [versions[first : first + PER_REPORT] for first in range(0, len(versions), PER_REPORT)]
     jobs = [BUILD / f"profile{n}.json" for n in range(len(chunks))]
-    waiting = [start("profile", job, *ncu, job.with_suffix("")) for job in jobs[:2]]
-    with ThreadPoolExecutor() as pool:
-        for n, (job, chunk) in enumerate(zip(jobs, chunks, strict=True)):
+    for job, chunk in zip(jobs, chunks, strict=True):
+        if time.time() < deadline:
             release(job, chunk, deadline)
-            print(time.strftime("%X"), "profiled", len(finish(waiting[n], job, deadline)), flush=True)
-            pool.submit(pack, job.with_suffix(".ncu-rep"), out / f"reports{n % 6}")
-            if time.time() > deadline:
-                break
-            waiting += [start("profile", later, *ncu, later.with_suffix("")) for later in jobs[n + 2 : n + 3]]
-
-
-def pack(report, path):
-    """Append it, after its length, since few files may leave the machine."""
-    packed = lzma.compress(report.read_bytes(), filters=[{"id": lzma.FILTER_LZMA2, "preset": 3, "dict_size": 1 << 25}])
-    with path.open("ab") as file:
-        file.write(len(packed).to_bytes(4, "big") + packed)
+            process = start("profile", job, *ncu, out / job.stem)
+            print(time.strftime("%X"), "profiled", len(finish(process, job, deadline)), flush=True)
 
 
 if __name__ == "__main__":

@@ -232,19 +232,6 @@ CALLS = {
     "odd100": conv(100, 100, 56, 3, nhwc=1),
     "strict": conv(128, 256, 28, 3, dtype="float32", nhwc=1),
 }
-# More edits for the kernels of ../../tensor, which are only timed.
-_LINEAR = {"M": 4096, "N": 4096, "K": 4096, "BAND": 1}
-EARLIER = {
-    "matmul.t32": tile(32, 32, 32, s=1),
-    "matmul.t64": tile(64, 64, s=1),
-    "matmul.t128": tile(128, 128, w=8, s=1),
-    "matmul.t64s3": tile(64, 64),
-    "matmul.t256s1": _BIG | {"s": 1},
-    "matmul.t256s2": _BIG | {"s": 2},
-}
-EARLIER = {name: family("matmul", _LINEAR | settings) for name, settings in EARLIER.items()}
-EARLIER["wgmma.t128"] = wgmma(4096, 4096, 4096, {"BN": 128})
-EARLIER["wgmma.t256"] = wgmma(4096, 4096, 4096, {})
 
 _EDITS = {"rows": edits_of_rows, "cuda": edits_of_cuda, "linear": edits_of_linear}
 _EDITS |= {"sdpa": edits_of_sdpa, "conv": edits_of_conv}

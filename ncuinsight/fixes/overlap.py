@@ -46,7 +46,10 @@ _PERSISTENT = Form(
     flaw="the gaps between tiles",
     done="it now overlaps one tile with the next",
     undone="it no longer overlaps one tile with the next",
-    symptoms=("Each SM holds one block, and its tensor cores idle whenever a new one starts, every {tile_us} µs.",),
+    symptoms=(
+        "Each SM holds one block, and its tensor cores idle whenever a new one starts, every {tile_us} µs.",
+        "Each SM holds one block, and its tensor cores idle whenever a new one starts.",
+    ),
     advice="Make the kernel persistent: launch one block for each SM and let it loop over the tiles, so that the next "
     "tile's loads start during this one's epilogue.",
     rebuilds=True,

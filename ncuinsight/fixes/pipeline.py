@@ -66,7 +66,7 @@ def was_made(pair: Pair) -> bool:
 
 
 def _advise(flaw: Flaw, launch: Launch) -> str:
-    stages = flaw.count("stages")
+    stages = flaw.count("stages") or ENOUGH
     if flaw.form == "deeper":
         return f"Keep {stages} tiles in shared memory, and start each one's copy as soon as its buffer is free."
     return (

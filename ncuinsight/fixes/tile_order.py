@@ -40,7 +40,10 @@ FIX = Fix(
             flaw="the order of the tiles",
             done="tiles that run together now share more in L2",
             undone="tiles that run together now share less in L2",
-            symptoms=("It reads {dram_bytes:byte} from DRAM, much of what its tiles load.",),
+            symptoms=(
+                "It reads {dram_bytes:byte} from DRAM, much of what its tiles load.",
+                "DRAM supplies much of what its tiles load.",
+            ),
             advice="Map consecutive blocks to 8 rows of tiles, column by column, in place of one whole row.",
             condition="its operands are much smaller than what it reads",
         )

@@ -115,6 +115,12 @@ def test_a_tuned_call_is_offered_nothing():
         assert [kernel["opportunities"] for kernel in report["kernels"] if kernel["opportunities"]] == [], name
 
 
+def test_cublass_kernel_for_a_long_sum_is_no_users():
+    name = "void sgemm_largek_lds64<1, 0, 6, 3, 4, 5, 2, 66>(float *, const float *, const float *, int, int, int)"
+    launch = replace(profile_of("fp32rows64.0").launches[0], kernel=name)
+    assert [one.fix for one in list_opportunities(Run(launch))] == ["tensor-cores"]
+
+
 def test_a_callers_fix_counts_in_triage():
     slow, tuned = (profile_of(name).launches[0] for name in ("cublas.vocab50257", "cublas.large"))
     report = ncuinsight.analyze(ncuinsight.Profile((slow, tuned, tuned, tuned), sources=("step",))).to_dict()

@@ -23,7 +23,7 @@ class _Advisor(Protocol):
 
 
 _SCATTERED = 2  # times the ideal sectors
-_WORDED_IN_C = ("unroll", "smaller-code", "pack-tables")
+_WORDED_IN_C = ("pipeline", "alignment", "unroll", "smaller-code", "pack-tables")
 _ADVISORS: dict[Language, _Advisor] = {
     "cuda": cuda,
     "triton": triton,

@@ -3,6 +3,7 @@
 import math
 
 from ncuinsight.fixes.more_blocks import grid_target_text
+from ncuinsight.fixes.pipeline import ENOUGH
 from ncuinsight.gpu.products import has_fp8, reads_tf32_only_along_k, version_of
 from ncuinsight.model.decision import Bound
 from ncuinsight.model.opportunities import Flaw
@@ -46,7 +47,8 @@ _TEXTS = {
     "alignment": "Pad the sizes and strides that the kernel is passed to multiples of 16 elements: only then does "
     "Triton know that rows are aligned. If an offset is computed or loaded, declare it with tl.multiple_of.",
     "overlap": "Make it persistent: launch one program for each SM, loop over the tiles with "
-    "tl.range(pid, tiles, programs, flatten=True), and load and store them through tl.make_tensor_descriptor.",
+    "tl.range(pid, tiles, programs, flatten=True), and load and store them through tl.make_tensor_descriptor. "
+    "With pointers in place of descriptors, that loop can be slower.",
     "tile-order": "Derive the tile from the program id so that consecutive programs cover 8 rows of tiles, column by "
     "column, as tl.swizzle2d does.",
     "coalesce/epilogue": "Store the tile through tl.make_tensor_descriptor, or make the output's row stride a multiple "
@@ -76,7 +78,7 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
             return f"{flaw.pick(_TEXTS)} {_ALONG_K}"
         case "pipeline", _:
             now = f" in place of {present}" if (present := flaw.count("present_stages")) else ""
-            return f"Pass num_stages={flaw.count('stages')}{now}, so that the next tiles load while tl.dot works."
+            return f"Pass num_stages={flaw.count('stages') or ENOUGH}{now}, so that the next tiles load while tl.dot works."
         case "reuse", "tile":
             return _advise_on_tile(flaw)
         case "more-blocks", "split":

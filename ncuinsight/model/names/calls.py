@@ -11,7 +11,8 @@ _BACKENDS = {
     "cudnn": r"cudnn_generated_\w*sdpa\w+",
 }
 _IN_FP32 = re.compile(
-    r"_(gemm|fprop|dgrad|wgrad)\w*_f32f32_f32f32_\w*_ffma|simt_s(gemm|fprop|[dw]grad)|_s(gemm|cudnn)_\w*\d+x\d+"
+    r"_(gemm|fprop|dgrad|wgrad)\w*_f32f32_f32f32_\w*_ffma|sgemm_largek_lds"
+    r"|simt_s(gemm|fprop|[dw]grad)|_s(gemm|cudnn)_\w*\d+x\d+"
 )
 
 

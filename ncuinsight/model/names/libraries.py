@@ -44,10 +44,10 @@ _LIBRARIES = {
     ),
     "cuBLAS": _Evidence(
         namespace=r"cublas|cublasLt|gemvx",
-        scheme=r"nvjet_(sm\d+_)?[a-z]{3,6}_\d+x\d+_\d+x\d+\w*|sm\d+_xmma_\w+_tilesize\d\w+"
+        scheme=r"nvjet_(sm\d+_)?[a-z]{3,6}_\d+x\d+_\d+x\d+\w*|sm\d+_xmma_\w+_tilesize\d\w+|[sdcz]gemm_largek_lds\d+"
         rf"|{_GENERATION}_(\w+_)?(g?[sdhczi]|[shi]\d{{3,5}})gemm_\w*\d+x\d+\w*_[ntc]{{2}}(_v\d)?",
         function=r"gemv(2[NT]|NSP)_kernel(_val)?|gemm(k1|SN_[NT]{2})_kernel(_64addr)?|splitKreduce_kernel|kernel"
-        r"|(dot|nrm2|asum|iamax|reduce_1Block|transpose_readWrite_alignment)_kernel|(axpy|scal)_kernel_(val|ref)",
+        r"|(dot|nrm2|asum|iamax|reduce_1Block|transpose_readWrite_alignment)_kernel|(axpy|scal)_kernel(_val|_ref)?",
         signature=r"\bcublas[A-Z]\w*(Params|Tensor)\w*",
     ),
     "FlashAttention": _Evidence(

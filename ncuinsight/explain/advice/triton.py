@@ -78,7 +78,8 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
             return f"{flaw.pick(_TEXTS)} {_ALONG_K}"
         case "pipeline", _:
             now = f" in place of {present}" if (present := flaw.count("present_stages")) else ""
-            return f"Pass num_stages={flaw.count('stages') or ENOUGH}{now}, so that the next tiles load while tl.dot works."
+            stages = flaw.count("stages") or ENOUGH
+            return f"Pass num_stages={stages}{now}, so that the next tiles load while tl.dot works."
         case "reuse", "tile":
             return _advise_on_tile(flaw)
         case "more-blocks", "split":

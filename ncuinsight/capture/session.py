@@ -57,7 +57,7 @@ class Session:
             if self._step_times() and self._may_go_on():
                 self._time_steps()
             if top and self._may_go_on():
-                self._capture_in_full(choose_launches(load(self._report("survey")).launches, top))
+                self._capture_in_full(choose_launches(load(self._report("survey"), machine_code=False).launches, top))
             elif top and not self.interrupted:
                 self.say("Warning: no time was left to capture any kernel in full; raise --budget.")
         except KeyboardInterrupt:
@@ -164,15 +164,12 @@ class Session:
             if seen > launches:
                 latest, launches = now, seen
                 self.show(f"Launch {launches:,}")
-            return now < limit and not is_over()
-
-        def is_over() -> bool:
-            """Tell whether the marked region has ended, in a program that goes on."""
-            return surveys and marked and time.monotonic() > latest + _QUIET_S and self._count(name) >= launches
+            # A program may go on long after its marked region. One with marked steps ends by itself.
+            is_over = surveys and marked and now > latest + _QUIET_S and not self._step_times()
+            return now < limit and not is_over
 
         files = ("--log-file", str(log), "--force-overwrite", "--export", str(self._report(name)))
-        ending = self._run((self.ncu, *self.scope.options, *options, *files, *self.program), self._step, go_on)
-        return replace(ending, status=0) if ending.status is None and is_over() else ending
+        return self._run((self.ncu, *self.scope.options, *options, *files, *self.program), self._step, go_on)
 
     def _run(self, command: Sequence[str], step: int | None, go_on: Callable[[], bool]) -> running.Ending:
         shutil.rmtree(steps := self.folder / "steps", ignore_errors=True)

@@ -146,10 +146,10 @@ def test_an_interrupt_keeps_what_there_is(capture, stage, kept):
     assert "relax" in result.stdout
 
 
-def test_a_program_that_goes_on_after_its_region_is_stopped_with_nothing_lost(capture, monkeypatch):
+def test_a_program_that_goes_on_after_its_region_is_stopped_and_the_file_says_so(capture, monkeypatch):
     monkeypatch.setattr(session, "_QUIET_S", 0.2)
     capture("--top", 0, marks=True, survey={"hang": True})
-    assert members() == ["survey.ncu-rep"]
+    assert [warning.code for warning in ncuinsight.load("capture.zip").warnings] == ["truncated"]
 
 
 def test_other_kernels_in_the_second_run_do_not_count(capture, unpacked_report):

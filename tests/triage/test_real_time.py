@@ -13,7 +13,7 @@ import ncuinsight
 from benchmarks.applications import score
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.spelling import kernel_name
-from ncuinsight.model.profile import Capture, Profile
+from ncuinsight.model.profile import Capture, Notice, Profile
 from tests.cli.running import invoke
 from tests.paths import FIXTURES
 
@@ -144,6 +144,11 @@ def test_a_graph_is_not_promised_the_time_that_launching_cannot_explain():
     data = ncuinsight.analyze(loaded(CHAIN), step_time_ms=500).to_dict()
     assert data["step"]["idle_pct"] > 99
     assert all(entry["speedup"] < 1.01 for entry in data["advice"])
+
+
+def test_a_capture_that_is_cut_short_shows_no_idle_time():
+    profile = replace(loaded(CHAIN), warnings=(Notice("truncated", "cut"),))
+    assert ncuinsight.analyze(profile, step_time_ms=2).to_dict()["step"]["idle_pct"] is None
 
 
 def test_neighbours_through_a_filter_are_no_chain_and_show_no_idle_time():

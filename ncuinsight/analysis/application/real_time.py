@@ -62,8 +62,9 @@ def measure_step(selection: Selection) -> tuple[StepTime | None, list[Notice]]:
     tool, kernel_ns, notices = launches[0].capture.tool, selection.input_ns, []
     busy_ns = timeline.busy_ns or (sum(map(_real_ns, launches)) if tool == "ncu" else kernel_ns)
     wall_ns = timeline.step_ns and timeline.step_ns * timeline.steps
-    if wall_ns and any(map(is_filtered, launches)):
-        cause = "ncu was told to profile only some kernels; add a trace, or capture them all"
+    cut = not timeline.launches and any(notice.code == "truncated" for notice in selection.profile.warnings)
+    if wall_ns and (cut or any(map(is_filtered, launches))):
+        cause = "the input holds only some of the launches; add a trace, or capture them all"
         wall_ns, notices = None, [Notice("unused-step-time", f"The step time is not used, since {cause}.")]
     elif wall_ns and busy_ns > _OVERLAP * wall_ns:
         cause = f"the kernels alone take {quantity(busy_ns, 'ns')}. Either the input holds more than that step"

@@ -16,6 +16,7 @@ from ncuinsight.render.sections import filled_table, name
 
 _MOST_PLACES = 2
 _MOST_CEILINGS = 3
+_BUSY = 0.5  # of its roof
 _LEAST_SPAN = 2.0  # the chart reaches at least this speedup, so that a small gain looks small
 _MARGIN = 1.1
 _MOST_TICKS = 6
@@ -100,7 +101,7 @@ def list_ceilings(entry: Opportunity, kernel: KernelResult) -> list[tuple[UnitLo
     left = [(load, work.get(load.unit, 1.0)) for load in kernel.loads if load.fullness]
     units = [(load, share, 1 / max(1e-3, load.fullness * share)) for load, share in left]
     tightest = sorted(units, key=lambda unit: unit[2])[:_MOST_CEILINGS]
-    return [unit for place, unit in enumerate(units) if not place or unit in tightest]
+    return [unit for unit in units if unit is units[0] or unit in tightest or unit[0].fullness >= _BUSY]
 
 
 def _together(kernel: KernelResult) -> Together | None:

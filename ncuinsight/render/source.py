@@ -67,6 +67,11 @@ class Listing:
     def find(self, spot: Location) -> Line | None:
         return next((line for line in self.lines if any(spot is one for _, one in line.flaws)), None)
 
+    def share_of(self, fix: str | None) -> float | None:
+        """Add up the lines that have this fix's flaw; None if none has."""
+        shares = [line.share_pct for line in self.lines if any(entry.fix == fix for entry, _ in line.flaws)]
+        return sum(shares) if shares else None
+
     @property
     def left_out_pct(self) -> float:
         return 100 - sum(line.share_pct for line in self.lines)

@@ -15,12 +15,12 @@ MARGIN = 14
 
 
 def main(target: Path) -> None:
-    report = ncuinsight.analyze(FIXTURES / "vignette_before.ncu-repz")
+    report = ncuinsight.analyze(FIXTURES / "ridge_before.zip")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
-        page = browser.new_page(viewport={"width": WIDTH, "height": 1200}, color_scheme="light")
+        page = browser.new_page(viewport={"width": WIDTH, "height": 1600}, color_scheme="light")
         page.set_content(report.to_html())
-        bottom = page.get_by_role("heading", name="What limits it now").bounding_box()["y"] - MARGIN
+        bottom = page.get_by_role("heading", name="What would make it faster").bounding_box()["y"] - MARGIN
         page.screenshot(path=target, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom})
 
 

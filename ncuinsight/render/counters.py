@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ncuinsight.model.catalogue import CATALOGUE
+from ncuinsight.model.code import Code
 from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.results import KernelResult
@@ -11,6 +12,7 @@ from ncuinsight.perf.limits import limits_of
 from ncuinsight.perf.roofline import roofline_of
 from ncuinsight.perf.run import DERIVED, Run
 
+CODE = "machine code"  # stands among the keys for the counters of each instruction
 _KEYS = {metric.title: key for key, metric in CATALOGUE.items()}
 _NOTABLE_WAIT = 0.03  # of all waiting
 _ACTIVE_SHARE = ("sm_active_cycles", "elapsed_cycles")
@@ -33,8 +35,17 @@ class _Watched(Mapping[str, float]):
         return len(self._metrics)
 
 
+class _WatchedRun(Run):
+    @property
+    def code(self) -> Code | None:
+        code = super().code
+        if code and isinstance(self.launch.metrics, _Watched):
+            self.launch.metrics.read[CODE] = 1
+        return code
+
+
 def behind_figure(figure: Evidence, kernel: KernelResult) -> list[str]:
-    """Give the catalogue's keys; none for a figure that comes from the machine code or from a model."""
+    """Give the catalogue's keys; none for a figure that is not this run's, or that comes from a model."""
     measure = DERIVED.get(figure.title) or _KEYS.get(figure.title)
     if measure is None or [one.value for one in Run(kernel.launch).evidence(measure)] != [figure.value]:
         return []
@@ -55,7 +66,7 @@ def list_values(keys: Iterable[str], kernels: Iterable[KernelResult]) -> list[tu
     """Give ncu's name for each counter, and its value in each run with every digit that matters."""
     launches, rows = [kernel.launch for kernel in kernels], []
     for key in dict.fromkeys(keys):
-        values = [launch.get(key) for launch in launches]
+        values = [launch.metrics.get(key) for launch in launches]
         if any(value is not None for value in values):
             texts = ("n/a" if value is None else f"{round(value, 3):,.15g}" for value in values)
             rows.append((CATALOGUE[key].ncu_names[0], f"{' → '.join(texts)} {CATALOGUE[key].unit}".strip()))
@@ -76,7 +87,7 @@ def _trace(compute: Callable[[Run], object], kernel: KernelResult) -> list[str]:
     Counters at zero are left out, as are the short waits that only add to a total.
     """
     metrics = _Watched(kernel.launch.metrics)
-    compute(Run(replace(kernel.launch, metrics=metrics), informed=limits_of(kernel.launch)))
+    compute(_WatchedRun(replace(kernel.launch, metrics=metrics), informed=limits_of(kernel.launch)))
     least_wait = _NOTABLE_WAIT * sum(kernel.launch.stalls.values())
     notable = [key for key, value in metrics.read.items() if value > (least_wait if key.startswith("stall_") else 0)]
     return notable or list(metrics.read)

@@ -141,8 +141,9 @@ def _roles(results: Results) -> dict[int, str]:
 
 
 def _in_run_order(kernels: Iterable[KernelResult], results: Results) -> list[KernelResult]:
-    """A sweep's runs by rising warps, each before ahead of its after, and the rest as they were."""
-    runs = [point.kernel for sweep in results.sweeps for point in sweep.points]
+    """An application's as in its table, a sweep's by rising warps, each before ahead of its after, then the rest."""
+    runs = triage.in_table_order(results.triage) if results.ranks_kernels else []
+    runs += [point.kernel for sweep in results.sweeps for point in sweep.points]
     runs += [kernel for pair in results.comparisons for kernel in (pair.before, pair.after)]
     places = {key: place for place, key in enumerate(dict.fromkeys(map(id, runs)))}
     return sorted(kernels, key=lambda kernel: places.get(id(kernel), len(places)))

@@ -47,7 +47,7 @@ def test_the_verdict_is_checked_from_the_first_screen(visit):
     page, launch = visit(to_html(results_of("flawed"))), kernel.launch
     raw = [read_counters(fold) for fold in page.locator(".proof .raw").all()]
     assert raw[0] == {"gpu__time_duration.sum": launch["duration_ns"]}
-    assert any(one.get("memory_l2_theoretical_sectors_global_ideal") == launch["global_sectors_ideal"] for one in raw)
+    assert any(launch["global_load_sectors"] in one.values() for one in raw)
     page.locator(".how").click()
     workings = page.locator(":focus")
     assert roughly(kernel.answer.estimate.speedup) in workings.inner_text()

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from ncuinsight.render.html import to_html, to_notebook
+from ncuinsight.render.triage import saving
 from tests.render.samples import SHAPES, hostile, results_of
 
 UNFOLD = """() => {
@@ -67,7 +68,7 @@ def test_script_sorts_and_filters(visit):
     results = results_of("transformer")
     triage = visit(to_html(results)).locator(".listing").first
     triage.get_by_role("button", name="Could save").click()
-    most = max(results.triage.kernels, key=lambda kernel: kernel.saving_ns)
+    most = max(results.triage.kernels, key=lambda kernel: saving(kernel, results.triage)[0])
     assert most.short_name in triage.locator("tbody th").first.inner_text()
     triage.get_by_role("searchbox").fill("DROPOUT")
     names = triage.locator("tbody tr:visible").all_text_contents()

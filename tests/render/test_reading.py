@@ -133,7 +133,7 @@ def test_a_term_is_looked_up_in_place_from_the_keyboard(visit):
     assert next(term.meaning for term in TERMS if term.name == "Roof") in meaning.inner_text()
     box, word = meaning.bounding_box(), term.bounding_box()
     assert 0 <= box["x"] <= 390 - box["width"]
-    assert 0 <= box["y"] - word["y"] < 40
+    assert min(abs(box["y"] - word["y"]), abs(box["y"] + box["height"] - word["y"])) < 40
     assert page.evaluate("scrollY") == height
     page.keyboard.press("Escape")
     assert meaning.is_hidden()

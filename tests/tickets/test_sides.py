@@ -1,7 +1,10 @@
 """Which file is the before and which the after, for the shapes that real tickets take."""
 
 import gzip
+import io
+import json
 import re
+import zipfile
 
 import pytest
 
@@ -209,6 +212,16 @@ def test_a_trace_goes_with_its_profile_and_is_no_run(answer):
     trace += b"100.0,300000,1,300000.0,300000.0,300000,300000,0.0,reread_slice\n"
     review = answer({"before.csv": LOW}, {"before_nsys.csv": trace})
     assert (logs(review), sides(review)) == ([["before_nsys.csv"]], [])
+
+
+@pytest.mark.slow
+def test_the_file_of_a_capture_is_one_run_and_no_trace(answer):
+    with zipfile.ZipFile(content := io.BytesIO(capture("capture/plate.zip")), "a") as archive:
+        archive.writestr("timeline.json", json.dumps({"traceEvents": [], "stepTimeNs": 2e6}))
+    alone = results(answer({"capture.zip": content.getvalue()}))
+    assert (alone.answer.fix, alone.triage.step.launches, alone.triage.step.wall_ns) == ("coalesce", 17, 2e6)
+    review = answer({"before.csv": timed(900, "relax")}, {"after.zip": content.getvalue()})
+    assert sides(review) == [("before.csv", "after.zip")]
 
 
 def test_a_damaged_file_is_forgotten_once_it_is_uploaded_whole(answer):

@@ -174,6 +174,8 @@ class _Collector:
     def open(self, upload: Upload, name: str, path: Path, place: int) -> None:
         scratch = Scratch(self._folder)
         members = files_of(path, scratch)
+        if _is_one_capture(members):
+            members = [InputFile(path.name, path, b"")]
         folder = self._new_folder() / path.name  # a report shows it for files of one name, and joins those in one
         folder.mkdir()
         for member in members:
@@ -249,6 +251,12 @@ def _is_a_remark(profile: Profile) -> bool:
     """A figure or two, or a table of timings: people write those in any discussion."""
     figures = [key for launch in profile.launches for key in launch.metrics]
     return not profile.builds and (len(figures) < 3 or set(figures) == {"duration_ns"})
+
+
+def _is_one_capture(members: Sequence[InputFile | InputError]) -> bool:
+    """The files that `ncuinsight capture` packs are one run, and say little apart."""
+    inner = {member.name.partition("/")[2] if isinstance(member, InputFile) else "" for member in members}
+    return {"survey.ncu-rep"} < inner <= {"survey.ncu-rep", "kernels.ncu-rep", "timeline.json"}
 
 
 def _is_our_answer(path: Path, profile: Profile) -> bool:

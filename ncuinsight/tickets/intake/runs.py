@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ncuinsight.model.names.spelling import name_key
-from ncuinsight.model.profile import NSYS, Launch
+from ncuinsight.model.profile import NSYS, TORCH_PROFILER, Launch
 from ncuinsight.model.run_labels import Side, is_bare_label, order_runs
 from ncuinsight.tickets.intake.collect import Document
 from ncuinsight.tickets.intake.duplicates import drop_duplicates, is_same_capture
@@ -183,7 +183,7 @@ def _is_named_earlier(label: str, other: str) -> bool:
 
 def _is_trace(document: Document) -> bool:
     """A tracer's times go with a profile, as a build log does. They are no run to compare it with."""
-    return document.profile.timeline is not None or document.profile.launches[0].capture.tool == NSYS
+    return document.profile.launches[0].capture.tool in (NSYS, TORCH_PROFILER)
 
 
 def _is_typed(document: Document) -> bool:

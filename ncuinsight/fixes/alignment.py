@@ -6,7 +6,7 @@ from ncuinsight.fixes.effects import NEW_SHAPE
 from ncuinsight.fixes.fix import Fix, Form, Variant
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import LOADED_WIDTH
-from ncuinsight.fixes.tiled import flaw_of, loads_narrowly, unhindered
+from ncuinsight.fixes.tiled import flaw_of, is_unaligned, loads_narrowly, unhindered
 from ncuinsight.model.estimates import Limit
 from ncuinsight.model.names.calls import fallback_alignment
 from ncuinsight.model.names.languages import language_of
@@ -45,7 +45,7 @@ def has_misaligned_rows(run: Run) -> bool:
 
 def _find_in_tiles(run: Run) -> Flaw | None:
     tiles = tiles_of(run)
-    if tiles is None or not loads_narrowly(run):
+    if tiles is None or not is_unaligned(run):
         return None
     return flaw_of(ID, tiles, *unhindered(tiles), "", {})
 
@@ -102,7 +102,7 @@ FIX = Fix(
     find=find,
     was_made=was_made,
     measures=(TENSOR_PCT, LOADED_WIDTH),
-    for_tiles=Variant(_find_in_tiles, lambda pair: loads_narrowly(pair.before) and not loads_narrowly(pair.after)),
+    for_tiles=Variant(_find_in_tiles, lambda pair: is_unaligned(pair.before) and not loads_narrowly(pair.after)),
     for_calls=Variant(_find_in_call, _was_made_in_call),
     brings=(*NEW_SHAPE, "pipeline", "overlap", "reuse", "local-memory", "wider-loads", "coalesce", "bank-conflicts"),
 )

@@ -50,6 +50,11 @@ def loads_narrowly(run: Run) -> bool:
     return tiles is not None and tiles.feed != "TMA" and 0 < sectors < 6 * requests  # wide loads take 16 each
 
 
+def is_unaligned(run: Run) -> bool:
+    """Triton loads narrowly only where it must. In CUDA C++ that is its author's choice."""
+    return language_of(run.launch) == "triton" and loads_narrowly(run)
+
+
 def rereads_from_dram(tiles: Tiles) -> bool:
     """Does DRAM supply several times what a square group of tiles would need, in a product of many large tiles?"""
     run = tiles.run
@@ -69,7 +74,7 @@ def unhindered(tiles: Tiles) -> tuple[float, Busy]:
 
 def _find_spills(run: Run) -> Flaw | None:
     tiles = tiles_of(run)
-    if tiles is None or not spills(run) or loads_narrowly(run):
+    if tiles is None or not spills(run) or is_unaligned(run):
         return None
     return flaw_of("local-memory", tiles, *unhindered(tiles), "spills", {})
 
@@ -107,20 +112,16 @@ def _enlarge(tiles: Tiles) -> tuple[int, float, dict[str, float]] | None:
     if room < 2:
         return None
     sides = (rows * (2 if room >= 4 or rows < columns else 1), columns * (2 if room >= 4 or rows >= columns else 1))
-    figures = _plan_tile(tiles, sides) if tiles.sides else {}
+    figures = {"rows": rows, "columns": columns} | _plan_tile(tiles, sides) if tiles.sides else {}
     return 4 if room >= 4 else 2, reuse_of(*sides) / reuse_of(rows, columns), figures
 
 
 def _plan_tile(tiles: Tiles, sides: tuple[float, float]) -> dict[str, float]:
-    """Give the present tile and the larger one, with a depth, stages and warps for which it fits."""
-    assert tiles.sides and tiles.stage_bytes
-    (rows, columns), stages = tiles.sides, tiles.stages or 1
-    depth, room = _ROW_BYTES, tiles.most_shared_bytes
+    """Give the larger tile a depth, stages and warps for which it fits."""
+    depth, stages, room = _ROW_BYTES, tiles.stages or 1, tiles.most_shared_bytes
     if sum(sides) * depth * stages > room:
         depth //= 2
     return {
-        "rows": rows,
-        "columns": columns,
         "new_rows": sides[0],
         "new_columns": sides[1],
         "depth": depth / tiles.element_bytes,

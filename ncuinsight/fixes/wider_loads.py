@@ -7,7 +7,7 @@ from ncuinsight.code import read_code
 from ncuinsight.fixes import coalesce, effects, fewer_warps, reuse, tally
 from ncuinsight.fixes.alignment import has_misaligned_rows
 from ncuinsight.fixes.effects import NEW_RESOURCES
-from ncuinsight.fixes.fix import Fix, Form
+from ncuinsight.fixes.fix import Fix, Form, Variant
 from ncuinsight.fixes.in_code import (
     add_up,
     is_overhead,
@@ -18,6 +18,7 @@ from ncuinsight.fixes.in_code import (
 )
 from ncuinsight.fixes.locations import GLOBAL_LOADS
 from ncuinsight.fixes.tally import count, read_figures, share
+from ncuinsight.fixes.tiled import is_unaligned, loads_narrowly
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.products import version_of
 from ncuinsight.model.change import Change
@@ -214,6 +215,10 @@ def _share_per_thread(code: Code) -> float:
     return share_of_instructions(code, lambda one: is_overhead(one) or one.instruction.offset >= start)
 
 
+def _chose_narrow_loads(run: Run) -> bool:
+    return loads_narrowly(run) and not is_unaligned(run)
+
+
 def _can_pipeline(run: Run) -> bool:
     stages = share(count(run, "shared_stores"), count(run, "global_load_requests")) > 0.5
     return stages and multiplies_matrices(run.launch) and (version_of(run.launch) or (0, 0)) >= (8, 0)
@@ -324,6 +329,10 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
+    for_tiles=Variant(
+        lambda run: find(run) if _chose_narrow_loads(run) else None,
+        lambda pair: _chose_narrow_loads(pair.before) and was_made(pair),
+    ),
     measures=MEASURES,
     brings=(*NEW_RESOURCES, "more-blocks", "barriers", "fast-math", "bank-conflicts"),
 )

@@ -26,16 +26,12 @@ _SHAPE = ("duration_ns", "grid_size", "block_size", "sm_count", "l2_to_l1_bytes"
 _LOADS = ("pipe_tensor_pct", "issue_active_pct", "dram_throughput_pct", "l1_throughput_pct")
 _NEEDS = (*_SHAPE, *_LOADS, "sm_active_cycles", "l1_to_l2_bytes")
 _PORT_BYTES = 58  # that an SM takes from L2 in a cycle, of a nominal 64
-_ISSUE_COST = (
-    0.9  # with hidden loads, tensor time and issue time add up to about the whole, as a warp does one or the other
-)
+_ISSUE_COST = 0.9  # with its loads hidden, tensor time and issue time were measured to add up to about the whole
 _SHARPNESS = 6  # two equally busy units take 12% longer than either alone
 _SETS_THE_PACE = 0.7  # of the time
 _SAME_INTENSITY = 1.12
-_BELOW, _ABOVE = (
-    (0.12, 0.25),
-    (0.12, 0.15),
-)  # a range's reach, as a logarithm: the least, and for each unit of the gain's
+# A range's reach, as a logarithm: the least, and more for each unit of the gain's.
+_BELOW, _ABOVE = (0.12, 0.25), (0.12, 0.15)
 
 TFLOPS = Derived("Tensor cores, TFLOP/s", "", lambda run: work.tflops if (work := throughput_of(run.launch)) else None)
 TENSOR_PCT = Derived(
@@ -183,10 +179,9 @@ def _read_tiles(run: Run) -> Tiles | None:
     if min(run[key] for key in _SHAPE) <= 0 or min(run[key] for key in _LOADS) < 0:
         return None
     loads = {load.key: load.fullness for load in run.limits.counters}
+    tensor = max(load.fullness for load in run.loads if load.unit == "tensor")  # a GeForce's roof may be at half
     busy = Busy(
-        tensor=max(load.fullness for load in run.loads if load.unit == "tensor")
-        * run.limits.calibration.roofs.pipe
-        / 100,
+        tensor=tensor * run.limits.calibration.roofs.pipe / 100,
         issue=run["issue_active_pct"] / 100 * active,
         port=run["l2_to_l1_bytes"] / run["sm_count"] / cycles / _PORT_BYTES,
         l1=loads["l1_throughput_pct"],

@@ -7,6 +7,7 @@ import pytest
 
 import ncuinsight
 from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.model.names.calls import fallback_alignment
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.tiles import tiles_of
 from tests.tensor.stored import profile_of, report_on, run_of, settings_of
@@ -113,6 +114,23 @@ def test_a_tuned_call_is_offered_nothing():
         report = report_on(name).to_dict()
         assert report["answer"]["fix"] is None, name
         assert [kernel["opportunities"] for kernel in report["kernels"] if kernel["opportunities"]] == [], name
+
+
+@pytest.mark.parametrize(
+    ("scheme", "elements"),
+    [
+        ("75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align1", 1),
+        ("80_wmma_tensorop_h161616gemm_32x32_32x1_nn_align2", 2),
+        ("80_tensorop_s1688gemm_128x128_16x5_tn_align1", 1),
+        ("80_tensorop_s1688gemm_128x128_16x5_tn_align4", None),
+        ("80_tensorop_s1688bf16gemm_256x128_16x3_nn_align4", None),
+        ("80_tensorop_d884gemm_64x32_16x4_nn_align1", None),
+        ("80_tensorop_c1688gemm_128x64_16x3_nn_align1", None),
+        ("80_simt_sgemm_128x128_8x4_nn_align1", None),
+    ],
+)
+def test_a_fallback_is_a_kernel_whose_loads_could_be_wider(scheme, elements):
+    assert fallback_alignment(f"void cutlass::Kernel2<cutlass_{scheme}>(T1::Params)") == elements
 
 
 def test_cublass_kernel_for_a_long_sum_is_no_users():

@@ -5,6 +5,9 @@ import re
 from ncuinsight.model.names.short import function_name
 
 _ALIGNED = re.compile(r"cutlass_\w*?(?:tensorop|wmma)_(\w+?)_align(\d+)")
+# By the instruction in a CUTLASS name. Doubles and complex numbers are always loaded singly, and "s1688bf16gemm"
+# converts floats.
+_ELEMENT_BYTES = {r"[cdz]\d{3}": 16, r"\d{3}b?f16": 4, r"i\d{4}": 1, r"f16|h\d{3}": 2}
 _BACKENDS = {
     "efficient": r"fmha_cutlass[FB]_b?f16_\w+",  # no other takes float32
     "flash": r"flash_(fwd|bwd_dq_dk_dv\w*)_kernel",
@@ -22,16 +25,8 @@ def fallback_alignment(kernel: str) -> int | None:
     if found is None:
         return None
     kind, elements = found[1], int(found[2])
-    size = (
-        8
-        if re.search(r"[dz]884", kind)
-        else 1
-        if re.search(r"i\d{4}", kind)
-        else 2
-        if "f16" in kind or re.search(r"h\d{3}", kind)
-        else 4
-    )
-    return elements if size < 8 and elements * size < 16 else None
+    size = next((size for pattern, size in _ELEMENT_BYTES.items() if re.search(pattern, kind)), 4)
+    return elements if elements * size < 16 else None
 
 
 def attention_backend(kernel: str, *, tuned: bool = False) -> str | None:

@@ -21,6 +21,7 @@ from ncuinsight.model.triage import KernelTotal
 EDITS = Path(__file__).parent.parent / "edits"
 SURVEYED = {metric.key for metric in launch_metrics.METRICS}
 PROGRAMS, KERNELS = 40, 12
+FIRST_SEED = 100  # the programs of the first 40 seeds chose the weight of a library's kernels
 
 
 def answer_of(given):
@@ -34,7 +35,7 @@ def draw_programs():
     """Join real programs' kernels and library calls, each launched so often that its share follows Zipf's law."""
     own, calls = (ncuinsight.load(EDITS / name / "launches.tar.xz").launches for name in ("programs", "calls"))
     pool = {launch.kernel: launch for launch in (*calls, *(launch for launch in own if ".none." in launch.source))}
-    for seed in range(PROGRAMS):
+    for seed in range(FIRST_SEED, FIRST_SEED + PROGRAMS):
         drawn = random.Random(seed).sample(sorted(pool), KERNELS)
         longest_ns = max(place * pool[name]["duration_ns"] for place, name in enumerate(drawn, 1))
         counts = {name: min(40, round(longest_ns / at / pool[name]["duration_ns"])) for at, name in enumerate(drawn, 1)}

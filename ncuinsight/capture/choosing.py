@@ -10,7 +10,7 @@ from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.profile import Launch
 
 _LEAST_SHARE = 0.02  # of the kernel time
-_LIBRARY_WEIGHT = 0.25  # a library's kernel seldom has a fix, and the user's own mostly has
+_LIBRARY_WEIGHT = 0.5  # a library's kernel has a fix less often than the user's own
 _LAUNCHES_A_KERNEL = 2  # each takes a second or two
 
 

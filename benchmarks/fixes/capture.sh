@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: capture.sh OUT_DIR KERNEL...     (.cu and .py files, on a Hopper GPU)
 # Builds each family and profiles every combination of its fixes. For each launch, OUT_DIR gets
-# FAMILY.FIXED.ncu-rep and its raw, basic and details CSVs; for each program, a .times file and a log.
+# FAMILY.FIXED.ncu-rep and its raw, source, basic and details CSVs; for each program, a .times file and a log.
 # JOBS programs run at once (3), taking turns on the GPU. None starts after STOP_AFTER seconds.
 set -u
 export LC_ALL=C
@@ -42,6 +42,7 @@ export_launch() {
     local stem=$out/${1%.debug}.$3
     ncu --import "$1.ncu-rep" --launch-skip "$2" --launch-count 1 -f --export "$stem.ncu-rep" >/dev/null
     ncu --import "$stem.ncu-rep" --csv --page raw --print-units base >"$stem.raw.csv"
+    ncu --import "$stem.ncu-rep" --csv --page source --print-source cuda,sass >"$stem.source.csv"
     ncu --import "$stem.ncu-rep" --csv --section={SpeedOfLight,LaunchStats,Occupancy,WorkloadDistribution} >"$stem.basic.csv"
     ncu --import "$stem.ncu-rep" --csv >"$stem.details.csv"
 }

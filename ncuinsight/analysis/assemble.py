@@ -14,6 +14,7 @@ from ncuinsight.analysis.pairing import Match
 from ncuinsight.analysis.ranks import rank_spreads, warn_of_bare_numbers
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.selection import Selection
+from ncuinsight.code import read_lines
 from ncuinsight.explain.configurations import describe_origin
 from ncuinsight.gpu.occupancy import curves_of
 from ncuinsight.model.code import Code
@@ -68,7 +69,7 @@ def judge_kernels(
             origin = describe_origin(group.launches) if several_files else ""
             name, input_ns = names[group.name], side.selection.input_ns
             results[group] = kernel_result(group, runs[group], name, labels[group], origin, input_ns)
-            shown_code[group] = runs[group].code if side.hot_spots else None
+            shown_code[group] = read_lines(runs[group].launch) if side.hot_spots else None
     savers = best_savers(results, len(detailed)) if len(sides) == 1 else []
     for group in {*detailed, *savers} & results.keys():
         result = results[group]

@@ -34,10 +34,20 @@ def read_code(launch: Launch) -> Code | None:
     return _read[launch.table]
 
 
+def read_lines(launch: Launch) -> Code | None:
+    """Give the code to find lines in. NVIDIA's reader has no text for Volta's instructions, but has their counters."""
+    if (code := read_code(launch)) or launch.table is None:
+        return code
+    rows = (row for row in launch.table.instructions if row.executed)
+    executed = tuple(Executed(row, "", row.source, "arithmetic", False, row.samples, None) for row in rows)
+    unknown = Stretch(100, 100, len(executed), None, 0, 0, {}, None, None, ())
+    return Code("", len(launch.table.instructions), executed, (), unknown, (), {})
+
+
 def _read_table(table: InstructionTable, block: tuple[int, int, int] | None) -> Code | None:
     ops = [mend_long_jump(decode(row)) for row in table.instructions if row.executed]
-    # Before Volta, instructions had another size and other names.
-    if not ops or any(not op.opcode or op.row.offset % INSTRUCTION_BYTES for op in ops):
+    # Before Volta, instructions had another size; a later architecture may give most of them other names.
+    if any(op.row.offset % INSTRUCTION_BYTES for op in ops) or 2 * sum(op.opaque for op in ops) >= len(ops):
         return None
     dataflow = trace_dataflow(trace_flow(ops))
     divisions, arrays = find_divisions(dataflow), find_arrays(dataflow)

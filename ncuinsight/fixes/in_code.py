@@ -31,10 +31,12 @@ def share_of_load_waits(code: Code, accesses: Iterable[Access]) -> float:
 
 
 def by_accesses(measure: str, counter: str, choose: Callable[[Code], Iterable[Access]]) -> Locator:
-    """Make a locator that weighs the chosen accesses by one of their counters."""
+    """Make a locator that weighs the chosen accesses by one of their counters; all, if none can be told apart."""
 
     def weigh(code: Code) -> tuple[str, Weights]:
         offsets = {row.offset for access in choose(code) for row in access.instructions}
+        if not code.accesses:
+            offsets = {one.instruction.offset for one in code.executed if one.instruction.sectors}
         chosen = (one for one in code.executed if one.instruction.offset in offsets)
         return measure, [(one, getattr(one.instruction, counter)) for one in chosen]
 

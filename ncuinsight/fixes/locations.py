@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
+from ncuinsight.code import read_lines
 from ncuinsight.model.code import Code, Executed
 from ncuinsight.model.opportunities import Location
 from ncuinsight.perf.run import Run
@@ -34,9 +35,10 @@ GLOBAL_LOADS = ByOpcode("global loads", "executed", r"(LDG|LDGSTS|LD)(\..*)?")
 
 def locate(locator: Locator | None, run: Run) -> tuple[Location, ...]:
     """Find the lines that hold most of the flaw, the largest share first."""
-    if locator is None or run.code is None:
+    code = read_lines(run.launch)
+    if locator is None or code is None:
         return ()
-    measure, weights = locator(run.code)
+    measure, weights = locator(code)
     places: dict[Hashable, list[tuple[Executed, int]]] = defaultdict(list)
     for one, weight in weights:
         if weight:

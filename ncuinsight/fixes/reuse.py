@@ -44,6 +44,13 @@ def _needed_bytes(run: Run) -> float | None:
     return SECTOR_BYTES * max(count(run, "global_load_requests"), loaded - excess)
 
 
+def _count_asked_bytes(run: Run) -> float | None:
+    if run.code is None:
+        return None
+    loads = (one for one in run.code.accesses if (one.space, one.operation) == ("global", "load"))
+    return sum(load.bytes * load.total("threads") for load in loads)
+
+
 def _global_reads(run: Run) -> float | None:
     needed, fetched = _needed_bytes(run), run.get("dram_read_bytes")
     if needed is None or fetched is None:
@@ -62,6 +69,7 @@ def _shared_reads(run: Run) -> float | None:
 GLOBAL_READS = Derived("Bytes loaded against bytes from DRAM", "x", _global_reads)
 SHARED_READS = Derived("Loads from shared memory for each store", "", _shared_reads)
 _NEEDED = Derived("Bytes that global loads need", "byte", _needed_bytes)
+_ASKED = Derived("Bytes that the threads load", "byte", _count_asked_bytes)
 _READS = Derived(
     "Times that each byte is read", "", lambda run: run.get(SHARED_READS if _is_tiled(run) else GLOBAL_READS)
 )
@@ -132,11 +140,15 @@ def _change(run: Run, reads: float) -> Change:
 
 def was_made(pair: Pair) -> bool:
     """Fewer loads that also bring less data. Wider loads are fewer too, but bring the same."""
+    if _is_tiled(pair.before) and not pair.after.get("shared_loads"):
+        return False  # the tile is gone, and with it the reuse
     less_from_tile = below(pair.change("shared_ideal_wavefronts", "shared_loads"), _FEWER)
     if _is_tiled(pair.before) and less_from_tile and below(pair.change("shared_loads"), _FEWER):
         return True
     if _moved_to_registers(pair):
         return True
+    if at_least(pair.change(_ASKED), _FEWER):
+        return False  # fuller warps or better lines, for the same loads
     fewer = below(pair.change("global_load_requests"), _FEWER) and below(pair.change(_NEEDED), _FEWER)
     if at_least(pair.change(tally.LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6):
         return False  # a vector also holds the neighbours that each thread used to load again

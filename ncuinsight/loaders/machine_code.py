@@ -80,7 +80,7 @@ def _attach(launches: Sequence[Launch], tables: Mapping[int, InstructionTable | 
 
     def attach(launch: Launch, table: InstructionTable) -> Launch:
         counts, suffixes = known[table]
-        metrics = {**launch.metrics, **counts}
+        metrics = {**counts, **launch.metrics}
         return replace(launch, table=table, metrics=metrics, source_suffixes=launch.source_suffixes or suffixes)
 
     return tuple(attach(one, table) if (table := tables.get(id(one))) else one for one in launches)
@@ -92,7 +92,9 @@ def _list_suffixes(table: InstructionTable) -> tuple[str, ...]:
 
 
 def _count_opcodes(table: InstructionTable) -> dict[str, float]:
-    """Give the metrics that are named as "sass__inst_executed_per_opcode:LD+ST": sums over the opcodes that match."""
+    """Give the metrics named as "sass__inst_executed_per_opcode:LD+ST", which a binary report has and a page lacks."""
+    if not any(row.sass.strip("?") for row in table.instructions):  # as NVIDIA's reader gives Volta's
+        return {}
     executed = Counter[str]()
     for row in table.instructions:
         executed[opcode_of(row.sass)] += row.executed

@@ -124,3 +124,14 @@ def test_no_option_and_no_way_of_loading_changes_an_estimate():
     claims = list_claims(path)
     assert all(code for code, *_ in claims)
     assert list_claims(ncuinsight.load(path), top=1, samples=False) == claims
+
+
+def test_instructions_without_their_text_give_lines_and_no_facts(write):
+    def blank(text):
+        return re.sub(r'("0x[0-9a-f]+",)"[^"]*"', r'\1"???"', text)
+
+    paths = [write("a.csv", "row_energy.none"), write("a.source.csv", "row_energy.none", edit=blank)]
+    (kernel,) = ncuinsight.analyze(paths).results.kernels
+    (coalescing,) = (one for one in kernel.opportunities if one.fix == "coalesce")
+    assert (kernel.code, coalescing.flaw.conditional, coalescing.locations[0].line) == (None, True, 6)
+    assert "integer_divisions" not in kernel.launch.metrics

@@ -4,7 +4,7 @@ from ncuinsight.model.catalogue.metric import OF_ACTIVE, OF_ELAPSED, Metric, met
 
 
 def _opcodes(key: str, title: str, *opcodes: str) -> Metric:
-    """Only machine code splits this metric by opcode. Its loader adds up those after the colon."""
+    """Only a binary report or a source page splits this metric by opcode. Those after the colon are added up."""
     return metric(key, "", title, f"sass__inst_executed_per_opcode:{'+'.join(opcodes)}")
 
 

@@ -57,8 +57,6 @@ def _is_triton(launch: Launch) -> bool:
         return False
     if launch.source_suffixes:
         return ".py" in launch.source_suffixes
-    if launch.table and (source := next((row.source for row in launch.table.instructions if row.source), None)):
-        return source.file.endswith(".py")
     return launch.capture.python and bool(launch.get("dynamic_shared_bytes"))
 
 

@@ -52,7 +52,7 @@ class UnitLoad:
                 return "the memory system"
             return "one of the SM's pipes"
         title = in_sentence(self.title)
-        if self.unit in ("dram", "l1", "l2", "shared", "issue"):
+        if self.unit in ("dram", "l1", "l2", "shared", "issue", "atomic"):
             return title
         return f"the {title}"
 

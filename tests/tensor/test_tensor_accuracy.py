@@ -16,7 +16,7 @@ from benchmarks.edits.score import SETS, score
     ],
 )
 def test_the_next_step_pays(name, gain_found, median_error, pair_named, in_vain):
-    figures, _, _ = score(SETS[name])
+    figures, _, _ = score(SETS[name], machine_code=name == "matrix")  # `tensor` is held to its raw pages
     assert figures["gain_found"] >= gain_found
     assert figures["median_error"] <= median_error
     assert figures["pair_named"] >= pair_named

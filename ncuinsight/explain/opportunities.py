@@ -69,7 +69,7 @@ def worth_text(opportunity: Opportunity, decision: Decision) -> str:
             f"For now that is hidden behind {flaws_text(opportunity.hidden_by)}; with that fixed, {action} should give "
             f"another {roughly(opportunity.speedup_after)}{f', if {condition}' if condition else ''}."
         )
-    return f"That costs next to nothing now, since the limit is {limit_text(estimate.next_limit)}."
+    return f"That costs next to nothing now, since without it the limit would be {limit_text(estimate.next_limit)}."
 
 
 def _next_limit_text(opportunity: Opportunity, limit: Limit, decision: Decision) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ncuinsight.code import read_code
 from ncuinsight.fixes import tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES
-from ncuinsight.fixes.fix import AS_IT_IS, Cause, Fix, Form
+from ncuinsight.fixes.fix import Cause, Fix, Form, Variant
 from ncuinsight.fixes.in_code import name_stretch
 from ncuinsight.fixes.phrases import at_warps
 from ncuinsight.fixes.tally import read_figures
@@ -87,6 +87,10 @@ def _find_in_tiles(run: Run) -> Flaw | None:
     tiles = tiles_of(run)
     uneven = tiles is not None and tiles.softmax and tiles.active < _UNEVEN
     return run.once(tiled.find_few_tiles) or (find(run) if uneven else None)
+
+
+def _find_in_call(run: Run) -> Flaw | None:
+    return _find_in_tiles(run) if tiles_of(run) else find(run)
 
 
 def was_made(pair: Pair) -> bool:
@@ -252,7 +256,7 @@ FIX = Fix(
     find=find,
     was_made=was_made,
     for_tiles=replace(tiled.FEW_TILES, find=_find_in_tiles),
-    for_calls=AS_IT_IS,
+    for_calls=Variant(_find_in_call),
     measures=MEASURES,
     thresholds=(FILLED, STRAGGLING),
     counted=True,

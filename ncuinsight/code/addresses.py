@@ -56,7 +56,9 @@ class Addresses:
         nodes = self._dataflow.list_nodes(loop.blocks)
         for node in self._dataflow.by_block[loop.header]:
             if node.again and node in self._needed:
-                values[node] = _read_register(node.again, node.register, self._values)
+                value = _read_register(node.again, node.register, self._values)
+                # What only some trips change, such as the length of a list, takes no fixed step.
+                values[node] = value if node.again.op else _scramble("some trips", [value])
         return self._run([node for node in nodes if node not in values], ChainMap(values, self._values))
 
     def _run(self, nodes: Sequence[Node], values: MutableMapping[Node, Values]) -> dict[Node, Values]:

@@ -1,6 +1,7 @@
 """Facts from captured launches, against what their source says."""
 
 import tarfile
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from benchmarks.edits.score import SETS
 from benchmarks.fixes import launches
 from benchmarks.source_pages import load_blind, read_pages
 from ncuinsight.code import read_code
+from ncuinsight.model.instructions import Instruction, InstructionTable
 from tests.paths import FIXTURES
 
 
@@ -116,3 +118,24 @@ def test_no_kernel_where_coalescing_paid_is_taken_for_a_gather():
     for name in names:
         accesses = read_tuning(name.replace(".coalesce", ".none")).accesses
         assert any(access.pattern == "strided" and access.space == "global" for access in accesses), name
+
+
+def test_a_list_that_grows_in_some_trips_is_not_stored_in_place():
+    """Most threads skip the increment, so the usual way through the loop leaves the address as it was."""
+    listing = [
+        (32, "MOV R2, c[0x0][0x210]"),
+        (32, "LDG.E R0, [R4.64]"),
+        (32, "STG.E [R2.64], R0"),
+        (32, "FSETP.GT.AND P0, PT, R0, RZ, PT"),
+        (30, "@P0 BRA 0x60"),
+        (32, "IADD3 R2, R2, 0x4, RZ"),
+        (16, "@P1 BRA 0x10"),
+        (32, "EXIT"),
+    ]
+    rows = [
+        Instruction(16 * at, sass, executed=1, active_threads=32, threads=threads)
+        for at, (threads, sass) in enumerate(listing)
+    ]
+    rows[5] = replace(rows[5], active_threads=2, threads=2)
+    code = read_code(ncuinsight.Launch("kernel", {}, table=InstructionTable(tuple(rows))))
+    assert [access.step for access in code.accesses if access.operation == "store"] == [None]

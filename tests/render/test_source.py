@@ -56,7 +56,7 @@ def test_a_fix_leads_to_its_line_and_the_line_to_the_load_that_is_waited_for(vis
     assert line.locator(".flaw").count() >= 1
     page.keyboard.press("Enter")
     rows = [row.split("\t") for row in line.locator("tbody tr").all_inner_texts()]
-    assert "LDG" in max(rows, key=lambda row: int(row[-1].replace(",", "")))[1]
+    assert "LDG" in max(rows, key=lambda row: int(row[-1].replace(",", "")))[-3]
     assert_never_scrolls_sideways(page)
 
 

@@ -27,6 +27,7 @@ _FEW_DIVISIONS = 0.05  # of the instructions
 _WITH_TESTS = 1.5  # a division of 64 bits first tests whether 32 will do, and a signed one takes the signs off
 # expf rounds its exponent down, and logf takes the bits of 2/3 from its argument.
 _UNBRANCHED = {"FFMA.RM": 6, "-0x3f2aaaab": 19, "0xc0d55555": 19}
+_DIVIDING = (".RP ", "FCHK", "MUFU.RCP64H")
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
 MEASURES: tuple[Measure, ...] = ("pipe_special_pct", "special_functions", "branches", "instructions")
@@ -111,15 +112,23 @@ def _change(run: Run, wrapping: float, special_removed: float) -> Change:
     return Change(work=work, compute_latency=left**_OVERLAP, rewrites=True)
 
 
-_SPECIAL = Derived("Special-function instructions", "", tally.special_instructions)
+def _count_exact(run: Run) -> float | None:
+    """Count the divisions of integers and of floats, and the calls of expf and logf, by one instruction of each."""
+    if run.code is None:
+        return None
+    rows = (one.instruction for one in run.code.executed)
+    return sum(row.executed for row in rows if any(mark in row.sass for mark in (*_UNBRANCHED, *_DIVIDING)))
+
+
+_EXACT = Derived("Exact divisions and math functions", "", _count_exact)
 
 
 def was_made(pair: Pair) -> bool:
     """Fewer instructions around special functions that stay, in the same threads with the same loads."""
     if not below(pair.change(THREAD_INSTRUCTIONS), 0.88):
         return False
-    if _divides_integers(pair.before) and below(pair.change(_SPECIAL), 0.5):
-        return True
+    if at_least(pair.before.per(_EXACT, "instructions"), _INCIDENTAL / 2) and below(pair.change(_EXACT), 0.5):
+        return not precision.was_made(pair)
     if tally.special_instructions(pair.after) < _INCIDENTAL * count(pair.after, "instructions"):
         return False
     lost_slow_paths = _exact_share(pair.before) >= 2 * _SLOW_PATHS_SHOW > 2 * _exact_share(pair.after)

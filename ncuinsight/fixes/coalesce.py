@@ -381,6 +381,6 @@ FIX = Fix(
     thresholds=(UNCOALESCED,),
     removes_waste=True,
     counted=True,
-    brings=(*NEW_RESOURCES, "barriers", "wider-loads", "fast-math", "more-blocks", "unroll", "ilp"),
+    brings=(*NEW_RESOURCES, "barriers", "wider-loads", "fast-math", "unroll", "ilp"),
     read_counters=read_counters,
 )

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from ncuinsight.fixes import FIXES, block_size, debug_build, less_work
+from ncuinsight.fixes import FIXES, block_size, debug_build, less_work, more_blocks
 from ncuinsight.fixes.fix import Fix
 from ncuinsight.fixes.sizing import is_sound, join, opportunity_of
 from ncuinsight.model.findings import Confidence, least_sure
@@ -103,6 +103,8 @@ def _sign(fix: Fix, way: Pair, undone: bool) -> _Sign:
 
 def _weigh_together(way: Pair, signs: list[_Sign], reverse: bool) -> list[_Sign]:
     """One flaw can hide another, so each weighs the mean of what it gives first and what it gives last."""
+    if any(sign.fix is more_blocks.FIX for sign in signs):
+        signs = [sign if sign.fix is more_blocks.FIX else _without_larger_grid(way, sign) for sign in signs]
     changes = {sign.fix.id: sign.flaw.change for sign in signs if sign.flaw and sign.flaw.change}
     whole = predict(way.before.limits, join(*changes.values())) if len(changes) > 1 else None
     weighed = []
@@ -113,6 +115,16 @@ def _weigh_together(way: Pair, signs: list[_Sign], reverse: bool) -> list[_Sign]
             weight = (weight + max(0.0, math.log(whole.speedup / (rest or whole).speedup))) / 2
         weighed.append(replace(sign, weight=-weight if reverse else weight))
     return weighed
+
+
+def _without_larger_grid(way: Pair, sign: _Sign) -> _Sign:
+    """A warp for each row also fills the GPU, which must not count twice where more blocks are an edit themselves."""
+    if not (sign.flaw and sign.flaw.change and sign.flaw.change.grid > 1):
+        return sign
+    change = replace(sign.flaw.change, grid=1.0, stragglers=1.0)
+    alone = predict(way.before.limits, change)
+    weight = max(_LEAST_WEIGHT, math.log(alone.speedup)) if alone else sign.weight
+    return replace(sign, flaw=replace(sign.flaw, change=change), weight=weight)
 
 
 def _share_out(measured: float, signs: list[_Sign]) -> list[float]:

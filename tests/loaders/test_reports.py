@@ -10,7 +10,7 @@ import pytest
 import zstandard
 
 from ncuinsight.errors import InputError
-from ncuinsight.loaders import limits, load, open_inputs
+from ncuinsight.loaders import limits, load
 from ncuinsight.loaders.binary import report, worker, worker_pool
 from tests.loaders.agreement import codes
 from tests.paths import FIXTURES, ROOT
@@ -47,15 +47,14 @@ def test_two_processes_and_ranges():
 
 
 @pytest.mark.slow
-def test_samples_are_read_on_request():
-    with open_inputs([FIXTURES / "triad_w32.ncu-repz", FIXTURES / "triad_w64.raw.csv"]) as inputs:
-        sampled, none = inputs.samples(inputs.profile.launches)
-    hottest = max(sampled, key=lambda instruction: sum(instruction.samples.values()))
+def test_a_report_has_its_instructions_with_their_samples_and_lines():
+    sampled, bare = load([FIXTURES / "triad_w32.ncu-repz", FIXTURES / "triad_w64.raw.csv"]).launches
+    hottest = max(sampled.table.instructions, key=lambda instruction: sum(instruction.samples.values()))
+    file, line, text = hottest.source
     assert max(hottest.samples, key=hottest.samples.get) == "long_scoreboard"
-    assert hottest.file == "triad.cu"
-    assert hottest.source_text == (FIXTURES / "lab/kernels/triad.cu").read_text().splitlines()[hottest.line - 1].strip()
+    assert (file, text) == ("triad.cu", (FIXTURES / "lab/kernels/triad.cu").read_text().splitlines()[line - 1].strip())
     assert hottest.sass and hottest.offset % 16 == 0
-    assert none == ()
+    assert bare.table is None
 
 
 @pytest.mark.parametrize("damaged", [PLAIN[:-1], PLAIN[:200_000], PLAIN[:200_000] + bytes(200_000)], ids=[1, 2, 3])
@@ -123,8 +122,8 @@ def test_one_worker_reads_many_reports_and_is_replaced_after_a_crash(tmp_path, m
 @pytest.mark.parametrize("name", ["l1_reuse_w64", "range_replay"])
 def test_the_package_s_public_way_to_open_a_report_gives_the_same(tmp_path, monkeypatch, name):
     def read():
-        with open_inputs(FIXTURES / f"{name}.ncu-repz") as inputs:
-            return inputs.profile, inputs.samples(inputs.profile.launches)
+        profile = load(FIXTURES / f"{name}.ncu-repz")
+        return profile, [launch.table and launch.table.instructions for launch in profile.launches]
 
     lean, script = read(), Path(worker.__file__).read_text()
     assert "._ncu_report." in script

@@ -8,8 +8,10 @@ import pytest
 import ncuinsight
 from benchmarks.edits.score import SETS
 from benchmarks.fixes import launches
+from benchmarks.ladders import score as ladders
 from benchmarks.source_pages import load_blind, read_pages
 from ncuinsight.code import read_code
+from ncuinsight.code.spills import count_spills
 from ncuinsight.model.instructions import Instruction, InstructionTable
 from tests.paths import FIXTURES
 
@@ -109,6 +111,15 @@ def test_a_cap_moves_the_live_values_to_memory():
     free, capped = (read_fixture(name).loops[0] for name in ("spill_bounds2", "spill_bounds8"))
     assert (free.through_memory, capped.through_memory) == (False, True)
     assert capped.live_registers <= 32 < 72 <= free.busy_registers
+
+
+@pytest.mark.parametrize(("name", "cap"), [("hermite_gravity", 48), ("min_plus_product", 64), ("fft_radix32", 40)])
+def test_the_spills_counted_for_a_cap_are_near_those_of_its_build(name, cap):
+    free, capped = (launches.load_launch(ladders.TUNING, f"{name}.{rung}", "code") for rung in ("default", f"r{cap}"))
+    code = read_code(free)
+    assert count_spills(code, code.live_registers) == (0, 0)
+    measured = capped["local_store_requests"], capped["local_load_requests"]
+    assert count_spills(code, cap - 4) == pytest.approx(measured, rel=0.4)
 
 
 @pytest.mark.slow

@@ -28,6 +28,7 @@ _SECTION_BY_PREFIX = {
     "threads_per_instruction": "WarpStateStats",
     "pipe_": "ComputeWorkloadAnalysis",
     "issue_active_pct": "ComputeWorkloadAnalysis",
+    "shared_excess_wavefronts": "SourceCounters",
 }
 _FULL = ("--set", "full", "--import-source", "yes")
 _LAUNCHES = "3"  # enough to see the noise

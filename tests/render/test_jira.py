@@ -58,7 +58,8 @@ def test_names_of_kernels_and_files_can_be_copied_exactly():
     assert lines_of(convert([written])[0]["document"]) == [name for name in names for _ in range(3)]
 
 
-def test_every_shape_of_report_reads_as_it_does_in_markdown():
+def test_every_shape_of_report_reads_as_it_does_in_markdown(monkeypatch):
+    monkeypatch.setattr(markdown, "_fits_a_phone", lambda table: True)  # Jira scrolls a wide table
     parser = MarkdownIt("commonmark").enable("table")
     converted = convert([jira.to_jira(results_of(shape)) for shape in SHAPES])
     for shape, each in zip(SHAPES, converted, strict=True):

@@ -34,6 +34,7 @@ _NAMES = {
     "launch__block_size": ("Block Size",),
     "launch__grid_size": ("Grid Size",),
     "launch__cluster_size": ("Cluster Size",),
+    "launch__cluster_max_active": ("Max Active Clusters",),
     "launch__registers_per_thread": ("Registers Per Thread",),
     "launch__barrier_count": ("Block Barrier Count",),
     "launch__shared_mem_config_size": ("Shared Memory Configuration Size",),
@@ -70,6 +71,8 @@ _NAMES = {
     "sm__ops_path_tensor_src_fp16_dst_fp32.sum": ("Src:fp16 Dst:fp32",),
     "sm__ops_path_tensor_src_bf16_dst_fp32.sum": ("Src:bf16 Dst:fp32",),
     "sm__ops_path_tensor_src_tf32_dst_fp32.sum": ("Src:tf32 Dst:fp32",),
+    "sm__ops_path_tensor_src_fp8_sparsity_off.sum": ("Src:fp8 Sparsity:off",),
+    "sm__ops_path_tensor_src_int8.sum": ("Src:int8",),
 }
 
 LABELS = {label: name for name, labels in _NAMES.items() for label in labels}
@@ -113,6 +116,7 @@ PIPE_INSTRUCTION_LABELS = {
     "FP64": "sm__inst_executed_pipe_fp64",
     "FP16": "sm__inst_executed_pipe_fp16",
     "FMA (FP16)": "sm__inst_executed_pipe_fma_type_fp16",
+    "Tensor (Warp Group)": "sm__inst_executed_pipe_tensor_op_gmma",
     "LSU": "sm__inst_executed_pipe_lsu",
     "XU": "sm__inst_executed_pipe_xu",
     "ADU": "sm__inst_executed_pipe_adu",

@@ -14,13 +14,17 @@ _KEPT_OF_SESSION = (1, 2, 5, 6, 8)  # the process id, the time, the GPU and the 
 _SESSION, _PROCESS, _COMMAND_LINE = 3, 6, 11
 _PROCESS_ID, _PROCESS_NAME = 1, 3
 
-_NAME = rb"[\w.+@~=\x80-\xff -]+"
-_FILE = rb"/[\w.+-]+\.(?:cuh?|[ch](?:pp|xx|c)?|inl|py)(?![A-Za-z])"
+_NAME = rb"[\w.+@~=(),'&\x80-\xff -]+"
+_SUFFIX = rb"\.(?i:cu[hf]?|[ch](?:pp|xx|c|h)?|[it]pp|inl|inc|py|f(?:or|\d\d)?|jl|rs|ptx)(?![A-Za-z])"
+_FILE = rb"[/\\][\w.+\x80-\xff-]+(?: \w[\w.-]*)*" + _SUFFIX
 _FOLDER_OF_A_SOURCE = re.compile(rb"(?:/%s)+(?=%s)" % (_NAME, _FILE))
-_FOLDER_OF_A_LINE_TABLE = re.compile(rb"/(?<=[\0\1]/)[A-Za-z]{3,}(?:(?!%s)/%s)+(?=\0)" % (_FILE, _NAME))
+_FOLDER_OF_A_LINE_TABLE = re.compile(
+    rb"/(?<=[\0\1]/)(?=(?:\w\w?/)?[A-Za-z]{3})[\w-]+(?:(?!%s)/%s)+(?=\0)" % (_FILE, _NAME)
+)
+_FOLDER_ON_A_DRIVE = re.compile(rb":(?<=[A-Za-z]:)((?:(?!%s)[/\\]%s)+)(?=\0|%s)" % (_FILE, _NAME, _FILE))
 # These tell a library's source from the user's, and say nothing about the user.
 _PUBLIC = re.compile(
-    rb"\.*|usr|local|bin|include|targets|(site|dist)-packages|\.julia|packages|CUDA|(cuda|v)[\d.-]*"
+    rb"\.*|[A-Z]:|usr|local|bin|include|targets|(site|dist)-packages|\.julia|packages|CUDA|(cuda|v)[\d.-]*"
     rb"|crt|c\+\+|cccl|cub|thrust|cooperative_groups|cute|cutlass"
 )
 _SHORTEST_MASKED = 6  # a shorter string could occur in machine code by chance
@@ -59,13 +63,15 @@ def mask_folders(report: bytes, folders: set[bytes]) -> bytes:
     """Replace each folder's name by one as long, so that line tables stay valid and still lead to the source text."""
     salt = os.urandom(16)
 
-    def mask(name: bytes) -> bytes:
+    def mask(part: re.Match[bytes]) -> bytes:
+        name = part[0]
         return name if _PUBLIC.fullmatch(name) else hashlib.shake_128(salt + name).hexdigest(len(name))[::2].encode()
 
-    found = {*folders, *_FOLDER_OF_A_SOURCE.findall(report), *_FOLDER_OF_A_LINE_TABLE.findall(report)}
+    kinds = (_FOLDER_OF_A_SOURCE, _FOLDER_OF_A_LINE_TABLE, _FOLDER_ON_A_DRIVE)
+    found = folders.union(*(kind.findall(report) for kind in kinds))
     known = sorted((folder for folder in found if len(folder) >= _SHORTEST_MASKED), key=len, reverse=True)
     pattern = re.compile(b"|".join(map(re.escape, known)) or rb"(?!)")
-    return pattern.sub(lambda folder: b"/".join(map(mask, folder[0].split(b"/"))), report)
+    return pattern.sub(lambda folder: re.sub(rb"[^/\\]+", mask, folder[0]), report)
 
 
 def _inner(value: int | bytes | None) -> Iterator[tuple[int, int | bytes]]:

@@ -94,3 +94,14 @@ def test_a_masked_path_still_tells_a_librarys_source_from_the_users(path):
     masked = mask_folders(b"\0" + path.encode() + b"\0", set()).decode().strip("\0")
     assert not re.search("home|zoë|secret", masked)
     assert (masked.rpartition("/")[2], is_users_file(masked)) == (path.rpartition("/")[2], is_users_file(path))
+
+
+@pytest.mark.parametrize("file", ["a.cu", "my kernel.cu", "é.cu", "a.F90", "a.cuf", "a.jl", "a.hh", ""])
+@pytest.mark.parametrize(
+    "folder",
+    ["/data1/secret/", "/p/secret/", "/data/secret (copy)/src/", "/data/secret's, too/", "C:\\Users\\secret\\"],
+)
+def test_a_folder_is_masked_in_a_sources_path_and_in_a_line_table(folder, file):
+    text = f"\x12\x1a{folder}{file}\x1a" if file else f"\0{folder[:-1]}\0"
+    masked = mask_folders(text.encode(), set())
+    assert (b"secret" in masked, file.encode() in masked, len(masked)) == (False, True, len(text.encode()))

@@ -224,6 +224,14 @@ def test_the_file_of_a_capture_is_one_run_and_no_trace(answer):
     assert sides(review) == [("before.csv", "after.zip")]
 
 
+@pytest.mark.slow
+def test_captures_inside_another_archive_are_one_run_each(answer):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("before.csv", timed(900, "relax"))
+        archive.writestr("after.zip", capture("capture/plate.zip"))
+    assert sides(answer({"runs.zip": content.getvalue()})) == [("runs.zip/before.csv", "runs.zip/after.zip")]
+
+
 def test_a_damaged_file_is_forgotten_once_it_is_uploaded_whole(answer):
     assert answer({"before.csv": LOW, "after.csv": b""}, {"after.csv": HIGH}).problems == []
 

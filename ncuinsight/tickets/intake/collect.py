@@ -1,7 +1,8 @@
 """Fetches a ticket's uploads and finds out what each holds."""
 
 import hashlib
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
@@ -29,6 +30,7 @@ from ncuinsight.tickets.trackers.failures import NotShared, Refused, TooLarge, U
 from ncuinsight.tickets.trackers.replies import MEGABYTE
 from ncuinsight.tickets.trackers.tracker import Tracker
 
+_OF_A_CAPTURE = ("survey.ncu-rep", "kernels.ncu-rep", "timeline.json")
 MOST_UPLOADS = 100
 MOST_DOCUMENTS = 500
 FILES_OF_LARGEST_SIZE = 4  # a ticket's budget for downloads
@@ -173,9 +175,7 @@ class _Collector:
 
     def open(self, upload: Upload, name: str, path: Path, place: int) -> None:
         scratch = Scratch(self._folder)
-        members = files_of(path, scratch)
-        if _is_one_capture(members):
-            members = [InputFile(path.name, path, b"")]
+        members = list(_pack_captures(files_of(path, scratch), scratch))
         folder = self._new_folder() / path.name  # a report shows it for files of one name, and joins those in one
         folder.mkdir()
         for member in members:
@@ -253,10 +253,19 @@ def _is_a_remark(profile: Profile) -> bool:
     return not profile.builds and (len(figures) < 3 or set(figures) == {"duration_ns"})
 
 
-def _is_one_capture(members: Sequence[InputFile | InputError]) -> bool:
-    """The files that `ncuinsight capture` packs are one run, and say little apart."""
-    inner = {member.name.partition("/")[2] if isinstance(member, InputFile) else "" for member in members}
-    return {"survey.ncu-rep"} < inner <= {"survey.ncu-rep", "kernels.ncu-rep", "timeline.json"}
+def _pack_captures(members: Sequence[InputFile | InputError], scratch: Scratch) -> Iterator[InputFile | InputError]:
+    """The files that `ncuinsight capture` packs are one run and say little apart, however deep they lie."""
+    whole = {member.name: member for member in members if isinstance(member, InputFile) and not member.cut}
+    for member in members:
+        folder, _, name = member.name.rpartition("/") if isinstance(member, InputFile) else ("", "", "")
+        parts = {part: file.path for part in _OF_A_CAPTURE if (file := whole.get(f"{folder}/{part}"))}
+        if name not in parts or len(parts) < 2 or _OF_A_CAPTURE[0] not in parts:
+            yield member
+        elif name == _OF_A_CAPTURE[0]:
+            with zipfile.ZipFile(packed := scratch.new_path(), "w") as archive:
+                for part, path in parts.items():
+                    archive.writestr(zipfile.ZipInfo(part), path.read_bytes())  # undated, so that copies hash alike
+            yield InputFile(folder, packed, b"")
 
 
 def _is_our_answer(path: Path, profile: Profile) -> bool:

@@ -9,7 +9,9 @@ class Strong(str):
 
 
 class Code(str):
-    """A name, to show exactly as it is."""
+    """A name, to show exactly as it is. `stop` is the punctuation that follows it with no space."""
+
+    stop = ""
 
 
 Line = Sequence[str]  # pieces to join with spaces; empty ones are dropped

@@ -78,7 +78,7 @@ def _piece(piece: str) -> str:
         return _strong(piece)
     text = escape(piece)
     if text and isinstance(piece, Code):
-        return "{{" + text + "}}"
+        return "{{" + text + "}}" + piece.stop
     return text
 
 

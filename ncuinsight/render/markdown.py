@@ -14,7 +14,8 @@ from ncuinsight.sanitise import printable
 _LETTER = r"(?:[A-Za-z0-9]|[^\x00-\x7f])"
 _PROSE = re.compile(rf"""[("']*(?:[+-](?=\d))?{_LETTER}+(?:(?:[-/']|(?<=\d)[.,](?=\d)){_LETTER}+)*%?[)"'.,;:?!]*""")
 _REFERENCE = re.compile(r"[0-9a-fA-F]{7}|(?:[A-Z][A-Z0-9]+|[Gg][Hh])-\d|www\.")  # a commit, a ticket key, a site
-_WORD = re.compile(r"\w[\w.]*\([^\s()]+(?:, [^\s()]+)+\)\S*|\S+")  # a call with its arguments is one
+_CALL, _ROW = r"\w[\w.]*\([^\s()]+(?:, [^\s()]+)+\)", r"\[+[^\[\]]*]+"
+_WORD = re.compile(rf"{_CALL}\S*|[^\s\[]*{_ROW}(?:,? {_ROW})*\S*|\S+")  # a call is one word, and so is an array
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _PHONE_CHARACTERS, _CELL_PADDING = 39, 4
 
@@ -109,7 +110,7 @@ def _line(line: Line) -> str:
 
 def _piece(piece: str) -> str:
     if isinstance(piece, Code):
-        return code(piece)
+        return code(piece) + piece.stop
     text = escape(piece)
     if text and isinstance(piece, Strong):
         return f"**{text}**"

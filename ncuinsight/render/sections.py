@@ -224,6 +224,10 @@ def warnings(notices: Sequence[Notice], longest: int) -> Bullets:
 
 
 def message(text: str, longest: int) -> list[str]:
-    """Messages put commands in backticks. The stop after one goes, as pieces are joined with spaces."""
-    pieces = re.split(r"`([^`]+)`[.,;]?", clip(text, longest))
-    return [Code(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+    """Messages put commands in backticks."""
+    first, *parts = re.split(r"`([^`]+)`([.,;:)]*)", clip(text, longest))
+    pieces = [first]
+    for words, stop, after in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        pieces += [code := Code(words), after]
+        code.stop = stop
+    return pieces

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from ncuinsight.render import jira, markdown
 from ncuinsight.render.document import Bullets, Code, Command, Heading, Paragraph, Strong, Table
+from ncuinsight.render.sections import message
 from ncuinsight.sanitise import printable
 from tests.render.samples import SHAPES, hostile, results_of
 
@@ -57,6 +58,16 @@ def test_text_cannot_change_the_structure_around_it(text):
         return [token.type for token in PARSER.parse(written)]
 
     assert structure(text) == structure("plain")
+
+
+def test_an_array_is_one_code_span():
+    array = "x=[[1. 1. 1.] [1. 1. 1.] [1. 1. 1.]]"
+    assert markdown.escape(f"It is faster at {array}.") == f"It is faster at `{array}`."
+
+
+def test_a_warning_keeps_the_punctuation_after_its_code():
+    line = [Paragraph(message("Use `a`, `b` or `c`.", 100))]
+    assert (markdown.write(line), jira.write(line)) == ("Use `a`, `b` or `c`.\n", "Use {{a}}, {{b}} or {{c}}.\n")
 
 
 def test_ordinary_prose_is_left_alone():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from ncuinsight.explain.kernel import SHAPE_KEYS
 from ncuinsight.explain.limits import limit_text
 from ncuinsight.loaders import load
 from ncuinsight.model.profile import Capture, Launch
@@ -197,7 +198,12 @@ def test_scattered_access_meets_its_dram_roof_far_below_the_peak(kernel):
 @pytest.mark.slow
 @needs_shared
 def test_other_peoples_exports_never_get_a_sure_promise_from_an_untested_gpu():
-    launches = [launch for launch in load(SHARED / "public").launches if launch.compute_capability != (9, 0)]
+    usable = [
+        launch
+        for launch in load(SHARED / "public").launches
+        if launch.metrics.keys() - SHAPE_KEYS and not launch.failed
+    ]
+    launches = [launch for launch in usable if launch.compute_capability != (9, 0)]
     promises = [result for launch in launches if (result := judged(launch)).forecast.verdict == "will-help"]
     assert promises
     assert all(result.forecast.confidence == "possible" and "Hopper" in result.caveats[0] for result in promises)

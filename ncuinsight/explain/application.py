@@ -164,6 +164,8 @@ def describe_pattern(pattern: Pattern, step: StepTime) -> Advice:
         verb = "may" if pattern.confidence == "possible" or step.wall_is_traced else "should"
         saving = f"{verb} save {quantity((pattern.saving_ns or 0) / step.count, 'ns')}"
         gain = f"{capitalised(_REMEDIES[pattern.remedy])} {saving}, {size} {_on_the_whole(step)}."
+    if pattern.remedy == "cuda-graph" and step.wall_ns and step.unexplained_ns(step.wall_ns):
+        gain += " That counts launching alone; if the CPU's other time goes to planning kernels, a graph saves it too."
     if pattern.remedy == "cuda-graph" and (step.wall_is_traced or not step.wall_ns):
         advice += " To see what that is worth, time the step with no profiler, and give that as --step-time."
     return Advice(pattern, title, summary, gain, advice)
@@ -198,6 +200,8 @@ def _fuse(pattern: Pattern) -> tuple[str, str, str]:
         how = "Use cupy.fuse or one ElementwiseKernel, so that intermediate results stay in registers."
     else:
         how = "Where one reads what the one before it wrote, merge them, so that the data crosses DRAM once."
+    if pattern.confidence == "possible" and not launches[0].capture.command_line:
+        how = f"First check that they are neighbours in the program, and not only through ncu's kernel filter. {how}"
     if pattern.chains == 1:
         chains = "one after another"
     else:

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import ncuinsight
 from ncuinsight.render.html import to_html
 from ncuinsight.render.jira import to_jira
 from ncuinsight.render.json.report import to_json
@@ -42,3 +43,15 @@ def test_source_text_is_only_in_the_page_and_can_be_left_out():
         for render in (to_markdown, to_jira, to_json):
             assert code not in readable(render, private=True)
     assert f"{spot.file}:{spot.line}" in readable(to_html, source_text=False)
+
+
+def test_of_a_trace_only_the_kernels_are_shown(tmp_path):
+    events = [
+        {"ph": "M", "name": "process_name", "pid": "hush-host", "args": {"name": "python /home/hush/train.py"}},
+        *({"cat": kind, "name": "/home/hush/a.py", "ts": 0, "dur": 9} for kind in ("cpu_op", "gpu_user_annotation")),
+        *({"cat": "kernel", "name": name, "ts": 0, "dur": 5, "args": {"file": "hush"}} for name in ("relax", "fade")),
+    ]
+    (path := tmp_path / "trace.json").write_text(json.dumps({"host_name": "hush-host", "traceEvents": events}))
+    results = ncuinsight.analyze(path).results
+    for render in (to_html, to_json, to_markdown, to_jira, to_text):
+        assert ("relax" in render(results), "hush" in render(results)) == (True, False)

@@ -117,6 +117,17 @@ def test_a_trace_that_is_cut_or_has_no_kernels_is_refused(tmp_path, text):
         ncuinsight.load(path)
 
 
+def test_no_kernel_of_a_trace_is_skipped_silently(tmp_path):
+    shape = {"grid": [9, 1, 1], "block": [32, 1, 1], "device": 0}
+    event = {"cat": "kernel", "name": "relax", "ts": 0, "dur": 5, "args": shape}
+    (path := tmp_path / "trace.json").write_text(json.dumps({"traceEvents": [event, event | {"cat": "kernel. "}]}))
+    assert len(ncuinsight.load(path).launches) == 2
+    for lost in ("name", "ts", "dur"):
+        path.write_text(json.dumps({"traceEvents": [event, {key: event[key] for key in event if key != lost}]}))
+        with pytest.raises(ncuinsight.InputError, match="no name, start or duration"):
+            ncuinsight.load(path)
+
+
 @pytest.mark.slow
 def test_a_decode_step_is_idle_and_a_graph_is_sized_around_the_measured_gain():
     """Its kernels really take 291 us, and a graph made it 8.4 times as fast."""
@@ -156,6 +167,16 @@ def test_neighbours_through_a_filter_are_no_chain_and_show_no_idle_time():
     profile = Profile(tuple(replace(launch, capture=capture) for launch in loaded(CHAIN).launches[:6]))
     data = ncuinsight.analyze(profile, step_time_ms=2).to_dict()
     assert (data["advice"], data["step"]["idle_pct"], codes(data)) == ([], None, ["unused-step-time"])
+
+
+def test_an_export_that_a_filter_could_have_made_promises_nothing_for_fusion():
+    launches = loaded(CHAIN).launches
+    for kept, sure in (
+        (launches[:6], False),
+        ((*launches[:6], replace(launches[6], kernel="ampere_sgemm_32x32_nn")), True),
+    ):
+        answer = ncuinsight.analyze(Profile(kept), top=0).results.answer
+        assert (answer.fix, answer.estimate.low > 1, "kernel filter" not in answer.next_step) == ("fuse", sure, sure)
 
 
 @pytest.mark.parametrize(("repeats", "first"), [(1, "fuse"), (40, "coalesce")])
@@ -199,7 +220,8 @@ def test_a_step_that_waits_for_one_library_call_names_it_and_is_not_sure_of_a_gr
     wait_ns, kernel = results.triage.step.longest_wait
     assert (round(wait_ns / 1e6), "sdpa" in kernel, results.triage.step.is_host_bound) == (49, True, True)
     assert (results.answer.fix, results.answer.confidence) == ("cuda-graph", "possible")
-    assert results.answer.estimate.high > 100
+    assert results.answer.estimate.high < 1.5
+    assert "launching alone" in results.answer.next_step
 
 
 def test_conversions_alone_are_no_program_to_size():

@@ -37,6 +37,7 @@ _LEFT_OF_A_LARGEST_REDUCTION = 0.5  # torch.compile writes a faster norm or pool
 
 _POINTWISE = (families.ELEMENTWISE, families.COPY)
 _REDUCING = (families.NORMALISATION, families.SOFTMAX, families.REDUCTION, "pooling")
+_MULTIPLYING = (families.GEMM, families.CONVOLUTION, families.ATTENTION)
 
 
 class _Link(NamedTuple):
@@ -133,7 +134,14 @@ def _chains(links: Sequence[_Link], step: StepTime) -> _Found | None:
     converting = [link for link in links if eager and families.converts_for_cudnn(link.name)]
     savings += [(link, 1.0) for link in converting]
     fewer = len(linked) - len(chains) + len(converting)
-    return _Found("fuse", "likely" if eager else "possible", linked, savings, fewer, chains)
+    sure = eager and not _may_be_filtered(links)
+    return _Found("fuse", "likely" if sure else "possible", linked, savings, fewer, chains)
+
+
+def _may_be_filtered(links: Sequence[_Link]) -> bool:
+    """An export does not say how ncu was called, but a filter for memory-bound kernels would drop the matrix ones."""
+    exported = any(link.launch.capture.tool == "ncu" and not link.launch.capture.command_line for link in links)
+    return exported and not any(families.family_of(link.name) in _MULTIPLYING for link in links)
 
 
 def _neighbours(links: Sequence[_Link]) -> Iterator[list[_Link]]:
@@ -203,7 +211,7 @@ def _size(found: _Found, step: StepTime) -> Pattern:
     gain = size_graph(step)
     if found.remedy != "cuda-graph":
         gain = size_saving(step, sum(savings.values()), found.launches_saved)
-    if gain and found.chains and found.confidence == "possible":  # the kernels may share no data
+    if gain and found.chains and found.confidence == "possible":  # they may share no data, or be no neighbours
         gain = replace(gain, low=min(gain.low, 1.0))
     if gain and found.remedy == "fused-optimiser":  # it takes work off both sides
         gain = replace(gain, low=max(gain.low, 1.0))

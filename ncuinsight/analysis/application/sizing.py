@@ -26,9 +26,7 @@ def size_graph(step: StepTime) -> Estimate | None:
     for cost, gap_ns, slowing in zip(_TRACER_COST, _GRAPH_GAP_NS, _GRAPH_SLOWING, strict=True):
         wall_ns = _wall_ns(step, cost)
         replay_ns = slowing * step.busy_ns + gap_ns * step.launches + _GRAPH_START_NS * step.count
-        # At best the rest of the CPU's work is a library's, in planning its kernels, and a graph skips that too.
-        rest_ns = step.unexplained_ns(wall_ns) if gap_ns else 0
-        speedups.append(wall_ns / (replay_ns + rest_ns))
+        speedups.append(wall_ns / (replay_ns + step.unexplained_ns(wall_ns)))
     return Estimate(speedups[0], min(speedups[0], max(1, min(speedups))), max(speedups), Limit("unseen"))
 
 

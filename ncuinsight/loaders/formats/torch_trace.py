@@ -13,15 +13,23 @@ from ncuinsight.model.names.spelling import is_mangled
 from ncuinsight.model.profile import TORCH_PROFILER, Capture, Launch, Notice, Profile, Timeline
 
 GPU_CATEGORIES = ("kernel", "gpu_memcpy", "gpu_memset")
+_OF_A_KERNEL = (b'"grid"', b'"block"', b'"device"')
 _HEAD_BYTES = 2**16  # the devices' properties come first
 
 
 class _Event(Struct):
     cat: str = ""
     name: str = ""
-    ts: float = 0  # microseconds
-    dur: float = 0
+    ts: float = math.nan  # microseconds
+    dur: float = math.nan
     args: Raw = Raw(b"{}")
+
+    def __post_init__(self) -> None:
+        """A launch's shape tells a kernel whatever its category is called. Skipping one would change every share."""
+        args = bytes(self.args)
+        self.cat = "kernel" if all(key in args for key in _OF_A_KERNEL) else self.cat.lower()
+        if self.cat in GPU_CATEGORIES and not (self.name and math.isfinite(self.ts) and 0 <= self.dur < math.inf):
+            raise ValueError("an event on the GPU has no name, start or duration")
 
 
 class _Kernel(Struct):
@@ -46,14 +54,14 @@ def read_trace(path: Path, source: str) -> Profile:
     try:
         trace = json.decode(path.read_bytes(), type=_Trace, strict=False)
         events = sorted((event for event in trace.trace_events if 0 < event.dur < math.inf), key=lambda event: event.ts)
-        kernels = [event for event in events if event.cat.lower() == "kernel"]
+        kernels = [event for event in events if event.cat == "kernel"]
         launches = tuple(_launch(event, source, index) for index, event in enumerate(kernels))
     except (DecodeError, UnicodeDecodeError) as error:
         cause = f"this trace is cut short or damaged ({error})"
         raise InputError(source, cause, "write it again with `export_chrome_trace`") from None
     if not (launches or trace.step_time_ns or trace.cut_short):
         raise InputError(source, "this trace holds no kernels", "record it with `ProfilerActivity.CUDA`")
-    on_gpu = [event for event in events if event.cat.lower() in GPU_CATEGORIES]
+    on_gpu = [event for event in events if event.cat in GPU_CATEGORIES]
     steps = {event.name for event in events if event.name.startswith("ProfilerStep#")}
     timeline = Timeline(step_ns=trace.step_time_ns)
     if launches:

@@ -50,14 +50,15 @@ def _l1_risk(launch: Launch, costs: Costs) -> str | None:
     return f"{shrinks}."
 
 
-def forecast_caveats(limits: Limits, forecast: Forecast) -> tuple[str, ...]:
-    if not forecast.points or forecast.design or limits.occupancy is None:
-        return ()
+def forecast_caveats(limits: Limits, forecast: Forecast, *, has_fixes: bool) -> tuple[str, ...]:
+    shown = forecast.points and not forecast.design and limits.occupancy is not None
     caveats = []
-    if limits.sm and not limits.calibration.tested:
+    if (shown or has_fixes) and limits.sm and not limits.calibration.tested:
         caveats.append(
             f"The model was tested only on Hopper (H100 and H200), not on {limits.sm.name}, so the ranges are wider."
         )
+    if not shown:
+        return tuple(caveats)
     if limits.caches is None:
         caveats.append(
             "Without the counters of --set=full, the forecast cannot see atomic contention, scattered DRAM access or "

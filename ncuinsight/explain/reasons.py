@@ -150,7 +150,7 @@ def _why_by_design(launch: Launch, occupancy: Occupancy, design: Design) -> str:
     registers = launch.get("registers_per_thread")
     spending = f", at {registers:.0f} registers per thread" if registers else ""
     return (
-        f"As {design_text(launch, design)}, it runs at {percent(occupancy.theoretical_pct)} occupancy{spending}. "
+        f"As {design_text(launch, design)}, it allows {percent(occupancy.theoretical_pct)} occupancy{spending}. "
         "More warps would take smaller tiles or spills, which cost more than they gain."
     )
 

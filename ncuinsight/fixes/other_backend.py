@@ -1,4 +1,4 @@
-"""Attention runs on a kernel that was written for an older GPU."""
+"""Attention runs on a back end that is not the fastest for this GPU."""
 
 from ncuinsight.fixes.fix import Fix, Form, Variant
 from ncuinsight.gpu.products import version_of
@@ -42,9 +42,7 @@ FIX = Fix(
             flaw="the attention back end",
             done="attention now runs on a newer back end",
             undone="attention now runs on an older back end",
-            symptoms=(
-                "This attention kernel was written for an older GPU, and uses little of this one's tensor cores.",
-            ),
+            symptoms=("Another back end's attention kernel makes more of this GPU's tensor cores.",),
             advice="Run the attention on cuDNN or FlashAttention.",
         )
     },

@@ -66,12 +66,15 @@ def was_made(pair: Pair) -> bool:
 
 
 def _advise(flaw: Flaw, launch: Launch) -> str:
-    stages = flaw.count("stages") or ENOUGH
+    keep = (
+        f"Keep {flaw.count('stages') or ENOUGH} tiles in shared memory; over 48 KiB it must be dynamic, and allowed by "
+        "cudaFuncAttributeMaxDynamicSharedMemorySize."
+    )
     if flaw.form == "deeper":
-        return f"Keep {stages} tiles in shared memory, and start each one's copy as soon as its buffer is free."
+        return f"{keep} Start each one's copy as soon as its buffer is free."
     return (
-        f"Keep {stages} tiles in shared memory. Copy each with cp.async (__pipeline_memcpy_async, 16 bytes at a time) "
-        "while the earlier ones are multiplied, and wait only for the oldest, by __pipeline_wait_prior."
+        f"{keep} Copy each with cp.async (__pipeline_memcpy_async, 16 bytes at a time) while the earlier ones are "
+        "multiplied, and wait only for the oldest, by __pipeline_wait_prior."
     )
 
 

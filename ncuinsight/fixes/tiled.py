@@ -151,6 +151,7 @@ def find_few_tiles(run: Run) -> Flaw | None:
         return None
     time, split, left = min(options)
     figures = {"split": split, "blocks": run["grid_size"], "sms": run["sm_count"], "active_pct": 100 * tiles.active}
+    figures |= {"plain_sum": 1} if tiles.loop and not tiles.softmax else {}
     return flaw_of("more-blocks", tiles, time, left, "split" if split > 1 else "halve", figures)
 
 
@@ -163,6 +164,12 @@ def _split_sum(tiles: Tiles, split: int) -> tuple[float, int, Busy]:
     output = run["l1_to_l2_bytes"] * (1 if run.get("global_reduction_requests") else 2)
     atomics = split * output / (_ATOMIC_BYTES_PER_NS * run["sm_count"] * run["duration_ns"])
     return left.overlapped(rounds) + atomics, split, left
+
+
+def split_keys_text(flaw: Flaw) -> str:
+    """Each part of an attention has a softmax of its own, so that adding them up would give a wrong result."""
+    merge = " In attention, split the keys, and do not just add the parts: weigh each by the log-sum-exp of its scores."
+    return "" if flaw.count("plain_sum") else merge
 
 
 def _was_split(pair: Pair) -> bool:
@@ -236,8 +243,8 @@ _SPLIT = Form(
     undone="its grid now fills less of the GPU",
     symptoms=("The grid has {blocks:tile} for {sms} SMs, and an average SM has work for {active_pct:%} of the time.",),
     advice=lambda flaw, _: (
-        f"Split the loop along K (in attention, over the keys) among {flaw.count('split')} blocks for each tile, and "
-        "combine their FP32 sums with atomicAdd or in a second kernel."
+        f"Split the loop along K among {flaw.count('split')} blocks for each tile, and combine their FP32 sums with "
+        f"atomicAdd or in a second kernel.{split_keys_text(flaw)}"
     ),
 )
 _HALVE = "Halve the longer side of the tile, so that the last wave is shorter and leaves fewer SMs idle."

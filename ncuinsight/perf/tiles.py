@@ -48,7 +48,7 @@ def kind_of(run: Run) -> Kind | None:
 
 
 class Busy(NamedTuple):
-    """The share of today's duration for which each part works; the first four, in an SM that has blocks."""
+    """The share of today's duration for which each part works; all but L2 and DRAM, in an SM that has blocks."""
 
     tensor: float
     issue: float
@@ -56,17 +56,18 @@ class Busy(NamedTuple):
     l1: float
     l2: float
     dram: float
+    tcgen05: float  # runs the products and the copies into tensor memory, one after another
 
     def scale(self, **factors: float) -> "Busy":
         return self._replace(**{part: getattr(self, part) * factor for part, factor in factors.items()})
 
     def spread(self, factor: float) -> "Busy":
         """Share the SMs' work out among this many times as many."""
-        return self.scale(**dict.fromkeys(("tensor", "issue", "port", "l1"), 1 / factor))
+        return self.scale(**dict.fromkeys(("tensor", "issue", "port", "l1", "tcgen05"), 1 / factor))
 
     def by_unit(self) -> dict[str, float]:
-        tensor = self.tensor + _ISSUE_COST * self.issue
-        pipe = "tensor" if self.tensor > self.issue / 2 else "issue"
+        tensor = max(self.tensor + _ISSUE_COST * self.issue, self.tcgen05)
+        pipe = "tensor" if max(self.tensor, self.tcgen05) > self.issue / 2 else "issue"
         return {pipe: tensor, "l2": max(self.port, self.l2), "l1": self.l1, "dram": self.dram}
 
     def overlapped(self, *others: float) -> float:
@@ -187,6 +188,7 @@ def _read_tiles(run: Run) -> Tiles | None:
         l1=loads["l1_throughput_pct"],
         l2=loads.get("l2_output_pct", 0.0),
         dram=loads["dram_throughput_pct"],
+        tcgen05=(run.get("pipe_tcgen05_pct") or 0) / 100 * active,
     ).spread(active)
     feed: Feed = "TMA" if run.get("tma_read_bytes") else "cp.async" if run.get("async_copies") else "registers"
     tiles = Tiles(run, busy, active, 2, None, feed, None, None)

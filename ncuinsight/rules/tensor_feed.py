@@ -20,11 +20,12 @@ def judge_run(run: Run) -> Judgement:
     if run.nearly_full:
         return RuledOut(ID, f"{capitalised(run.loads[0].name)} is at {percent(run.loads[0].load_pct)} of its peak.")
     gist, label = _explain_idling(tiles)
+    tcgen05 = f" Its tcgen05 pipe is busy for {percent(100 * tiles.busy.tcgen05)}." if tiles.busy.tcgen05 else ""
     return Finding(
         ID,
         "likely" if tiles.loop or label == "Other instructions" else "possible",
         f"While an SM has blocks, its tensor cores work for {percent(100 * tiles.busy.tensor)} of the time, and it "
-        f"issues instructions for {percent(100 * tiles.busy.issue)}.",
+        f"issues instructions for {percent(100 * tiles.busy.issue)}.{tcgen05}",
         run.evidence(TENSOR_PCT, TFLOPS, "issue_active_pct"),
         gist=f"the tensor cores {gist}",
         label=label,
@@ -37,6 +38,8 @@ def _explain_idling(tiles: Tiles) -> tuple[str, str]:
     busy, loop = tiles.busy, tiles.loop
     if loop and loop.serialised and tiles.blocks_per_sm == 1 and (tiles.stages or 0) > 2:
         return "idle after each wgmma, for which the code waits", "Serialised wgmma"
+    if busy.tcgen05 - busy.tensor > max(GAPS, 1 - busy.tcgen05):
+        return "wait for other tcgen05 instructions, such as copies into tensor memory", "tcgen05 pipe"
     if 1 - busy.overlapped() < GAPS and busy.overlapped() < 1.12 * (busy.tensor + busy.issue):
         return (
             f"take turns with {'the softmax' if tiles.softmax else 'other instructions'}",

@@ -13,6 +13,7 @@ import pytest
 
 from ncuinsight.analysis.kernel.opportunities import list_opportunities
 from ncuinsight.explain.advice import advise_on_flaw
+from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.run import Run
 from tests.paths import ROOT
 from tests.tensor.stored import profile_of, settings_of
@@ -48,6 +49,25 @@ def test_the_cuda_advice_compiles_with_the_flags_that_it_names(tmp_path):
     command = ["nvcc", "-cubin", "-arch=sm_90a", *flags, SNIPPETS / "advice.cu", "-o", tmp_path / "advice.cubin"]
     built = subprocess.run(command, capture_output=True, text=True)
     assert built.returncode == 0, built.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not on PATH")
+def test_each_register_cap_holds_in_a_kernel_that_had_launch_bounds(tmp_path):
+    flaw = Flaw("register-cap", figures={"block_size": 256, "blocks_per_sm": 4, "max_registers": 64})
+    advice = advise_on_flaw(flaw, profile_of("wgmma.t64").launches[0])
+    present = "__launch_bounds__(256)"
+    bounds, cap = (re.search(rf"{name}\([\d, ]+\)", advice)[0] for name in ("__launch_bounds__", "__maxnreg__"))
+    flag, replacing = re.search(r"(-maxrregcount=\d+)( in place of)?", advice).groups()
+    kept = "" if f"{cap} in place of" in advice else present
+    body = "(volatile float* p) { float x[99]; for (auto& v : x) v = *p; for (auto v : x) *p = v; }"
+    kernels = {"before": present, "bounded": bounds, "capped": f"{kept} {cap}", "flagged": "" if replacing else present}
+    source = tmp_path / "caps.cu"
+    source.write_text("\n".join(f'extern "C" __global__ void {how} {name}{body}' for name, how in kernels.items()))
+    command = ["nvcc", "-cubin", "-arch=sm_90", flag, "-Xptxas", "-v", source, "-o", tmp_path / "caps.cubin"]
+    log = subprocess.run(command, capture_output=True, text=True).stderr
+    used = re.findall(r"(?s)entry function '(\w+)'.*?Used (\d+) registers", log)
+    assert {name: int(count) <= 64 for name, count in used} == {name: name != "before" for name in kernels}, log
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import pytest
 
 import ncuinsight
 from ncuinsight.analysis.kernel.opportunities import list_opportunities
+from ncuinsight.fixes.tiled import find_few_tiles, split_keys_text
 from ncuinsight.model.names.calls import fallback_alignment
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.tiles import tiles_of
@@ -93,6 +94,32 @@ def test_no_stage_is_offered_that_shared_memory_cannot_hold():
     on_ada = replace(launch, compute_capability=(8, 9), metrics=launch.metrics | {"max_shared_per_sm_bytes": 102_400})
     stages = [list_opportunities(Run(one))[0].flaw.figures["stages"] for one in (launch, on_ada)]
     assert stages == [4, 2]
+
+
+def on_blackwell(name, **figures):
+    launch = profile_of(name).launches[0]
+    return replace(launch, compute_capability=(10, 0), metrics=launch.metrics | figures)
+
+
+def test_more_stages_cannot_shorten_the_work_of_the_tcgen05_pipe():
+    free, busy = (
+        next(one for one in list_opportunities(Run(launch)) if one.fix == "pipeline").speedup
+        for launch in (on_blackwell("wgmma.t256s1", pipe_tcgen05_pct=pct) for pct in (35.0, 77.0))
+    )
+    assert busy <= 1 / 0.77 < free
+
+
+def test_a_fix_for_a_gpu_that_was_not_measured_has_a_caveat():
+    launches = (profile_of("wgmma.t256s1").launches[0], on_blackwell("wgmma.t256s1"), on_blackwell("cublas.large"))
+    reports = [ncuinsight.analyze(ncuinsight.Profile((launch,), sources=("step",))) for launch in launches]
+    assert [len(report.results.kernels[0].caveats) for report in reports] == [0, 1, 0]
+
+
+def test_a_split_is_a_plain_sum_only_where_the_code_shows_no_softmax():
+    attention = profile_of("flash.t128").launches[0]
+    few = Run(replace(attention, metrics=attention.metrics | {"sm_count": 8 * attention["grid_size"]}))
+    flaws = [find_few_tiles(run) for run in (run_of("splitk.s1"), run_of("splitk.s1", code=False), few)]
+    assert [bool(split_keys_text(flaw)) for flaw in flaws] == [False, True, True]
 
 
 @pytest.mark.slow

@@ -52,7 +52,7 @@ def kernel_result(
         forecast=run.forecast,
         forecast_alone=forecast_of(limits_of(run.launch)) if run.informed else run.forecast,
         verdict_reason=reason_for(run.limits, run.forecast),
-        caveats=forecast_caveats(run.limits, run.forecast),
+        caveats=forecast_caveats(run.limits, run.forecast, has_fixes=any(one.pays for one in opportunities)),
         in_flight=flight,
         in_flight_summary=in_flight_text(run, flight) if flight else "",
         findings=diagnosis.findings,

@@ -12,7 +12,7 @@ _BOUNDS: dict[Bound, str] = {
     "dram": "Move fewer bytes: fuse it with the kernel before or after it, or store the data in a narrower type.",
     "cache": "Read less through the caches: keep values that are read again in registers, and load them as float4.",
     "compute": "Do less arithmetic: hoist what a loop does not change, or use a cheaper algorithm or type.",
-    "tensor": "Only fewer matrix operations or a narrower input type would make it faster.",
+    "tensor": "Only fewer matrix operations or a narrower input type would make it much faster.",
     "latency": "Give each thread several independent elements, so that their loads and arithmetic overlap.",
     "launch": "Give each launch more work, in more blocks: batch the inputs, or fuse it with its neighbours.",
 }

@@ -4,6 +4,7 @@ import math
 
 from ncuinsight.fixes.more_blocks import grid_target_text
 from ncuinsight.fixes.pipeline import ENOUGH
+from ncuinsight.fixes.tiled import split_keys_text
 from ncuinsight.gpu.products import has_fp8, reads_tf32_only_along_k, version_of
 from ncuinsight.model.decision import Bound
 from ncuinsight.model.opportunities import Flaw
@@ -84,8 +85,8 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
             return _advise_on_tile(flaw)
         case "more-blocks", "split":
             return (
-                f"Split the loop along K (in attention, over the keys) among {flaw.count('split')} programs on another "
-                "grid axis, and combine their float32 sums with tl.atomic_add or in a second kernel."
+                f"Split the loop along K among {flaw.count('split')} programs on another grid axis, and combine their "
+                f"float32 sums with tl.atomic_add or in a second kernel.{split_keys_text(flaw)}"
             )
         case "more-blocks", "" | "last-wave":
             return _advise_on_grid(flaw, launch)

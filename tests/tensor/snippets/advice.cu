@@ -36,6 +36,7 @@ __global__ void __maxnreg__(64) multiply(const uint4* in, float* out, int4, ucha
 
 int count_resident_blocks() {
   int blocks = 0;
+  cudaFuncSetAttribute(multiply, cudaFuncAttributeMaxDynamicSharedMemorySize, 100'000);
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, reduce, 256, 0);
   return blocks + CUDA_R_16F + CUDA_R_8I;
 }

@@ -183,7 +183,8 @@ def main():
     parser.add_argument("--misses", action="store_true")
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
-    scores = {folder.name: score(folder, not args.raw) for folder in args.sets}
+    names_clash = len({folder.name for folder in args.sets}) < len(args.sets)  # as matrix and held_out/matrix do
+    scores = {str(folder) if names_clash else folder.name: score(folder, not args.raw) for folder in args.sets}
     if args.json:
         print(json.dumps({name: figures | {"fixed_answer": fixed} for name, (figures, fixed, _) in scores.items()}))
         return

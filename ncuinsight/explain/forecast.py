@@ -51,13 +51,13 @@ def _l1_risk(launch: Launch, costs: Costs) -> str | None:
 
 
 def forecast_caveats(limits: Limits, forecast: Forecast, *, has_fixes: bool) -> tuple[str, ...]:
-    shown = forecast.points and not forecast.design and limits.occupancy is not None
+    shown = forecast.points and not forecast.design
     caveats = []
     if (shown or has_fixes) and limits.sm and not limits.calibration.tested:
         caveats.append(
             f"The model was tested only on Hopper (H100 and H200), not on {limits.sm.name}, so the ranges are wider."
         )
-    if not shown:
+    if not shown or limits.occupancy is None:
         return tuple(caveats)
     if limits.caches is None:
         caveats.append(

@@ -106,13 +106,16 @@ def _enlarge(tiles: Tiles) -> tuple[int, float, dict[str, float]] | None:
         return (2, 2.0, {"rows": queries, "new_rows": 2 * queries}) if queries < _WARPGROUP_ROWS else None
     if not tiles.reuse:
         return None
-    rows, columns = tiles.sides or (tiles.reuse, tiles.reuse)
-    specialised = tiles.has_producer and language_of(tiles.run.launch) == "cuda"
-    room = PAYS * 128 * (256 if specialised else 128) / (rows * columns)
+    largest = (128, 256 if tiles.has_producer and language_of(tiles.run.launch) == "cuda" else 128)
+    if not tiles.sides:  # the traffic gives the reuse only roughly, so the gain must not jump with it
+        gain = min(2.0, reuse_of(*largest) / tiles.reuse)
+        return (2 ** round(math.log2(gain**2)), gain, {}) if gain >= PAYS else None
+    rows, columns = tiles.sides
+    room = math.prod(largest) / (rows * columns)
     if room < 2:
         return None
     sides = (rows * (2 if room >= 4 or rows < columns else 1), columns * (2 if room >= 4 or rows >= columns else 1))
-    figures = {"rows": rows, "columns": columns} | _plan_tile(tiles, sides) if tiles.sides else {}
+    figures = {"rows": rows, "columns": columns} | _plan_tile(tiles, sides)
     return 4 if room >= 4 else 2, reuse_of(*sides) / reuse_of(rows, columns), figures
 
 

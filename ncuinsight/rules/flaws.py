@@ -86,8 +86,9 @@ class FlawJudge:
         if is_slower and pair.resized and not self.cause.stalls:
             return None  # how the blocks fill the GPU follows from their size, whose rule says so
         lasting = not is_slower and self.cause.outlasts_warps
-        if is_slower and self.cause.outlasts_warps and not self.fix.shows_in(Pair(step.costly, step.cheap)):
-            return None  # more room makes the same grid, or the same queue, look worse, but no slower
+        was_there = (is_slower and self.cause.outlasts_warps) or (other and pair.same_code and not lasting)
+        if was_there and not self.fix.shows_in(Pair(step.costly, step.cheap)):
+            return None  # more warps make the same grid, queue or array look worse, but did not bring it
         if lasting:
             share = _share_of_run(found)
         else:

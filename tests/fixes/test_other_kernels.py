@@ -60,7 +60,7 @@ def triton_kernels():
     ("config", "fix"),
     [
         ("mm 32x32x32 w4 s2", "reuse"),
-        ("mm 128x128x32 w4 s1", "wider-loads"),
+        ("mm 128x128x32 w4 s1", "pipeline"),
         ("mm 128x256x64 w4 s3", "local-memory"),
         ("softmax w4", "local-memory"),
         ("softmax w8 maxnreg128", "local-memory"),

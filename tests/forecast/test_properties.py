@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ncuinsight.explain.reasons import reason_for
 from ncuinsight.gpu.occupancy import occupancy_of, steps_of
 from ncuinsight.model.estimates import PAYS
+from ncuinsight.perf.run import Run
 from tests.forecast.sweeps import forecast, lab, unit_loads
 
 pytestmark = pytest.mark.slow
@@ -41,7 +43,7 @@ def damaged_launches(draw):
 @given(damaged_launches())
 def test_a_forecast_is_complete_ordered_and_agrees_with_its_verdict(launch):
     result = forecast(launch)
-    assert result.reason
+    assert reason_for(Run(launch).limits, result)
     assert (result.best is not None) == (result.verdict == "will-help")
     if not result.points:
         assert result.verdict not in ("will-help", "may-hurt")
@@ -74,5 +76,5 @@ def test_neither_a_librarys_word_in_the_name_nor_the_kind_of_shared_memory_chang
         "dynamic_shared_bytes": launch["static_shared_bytes"],
     }
     before, after = forecast(launch), forecast(replace(launch, kernel=name, metrics={**launch.metrics, **swapped}))
-    assert (after.verdict, after.reason) == (before.verdict, before.reason)
+    assert (after.verdict, after.confidence) == (before.verdict, before.confidence)
     assert [point.speedup for point in after.points] == [point.speedup for point in before.points]

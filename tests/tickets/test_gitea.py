@@ -1,7 +1,6 @@
 """The whole way through a real Gitea, with the installed command, ending in a browser."""
 
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -38,14 +37,10 @@ def post_as_a_process(gitea, ticket):
 
 
 @pytest.fixture
-def browser_page(gitea):
+def browser_page(gitea, launch_chromium):
     """Chromium, signed in to Gitea, and unable to resolve any other host."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        page = driver.chromium.launch(executable_path=chromium, args=flags).new_page()
+    with launch_chromium("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server") as browser:
+        page = browser.new_page()
         page.goto(f"{gitea.site}/user/login")
         page.fill("#user_name", "reporter")
         page.fill("#password", PASSWORD)

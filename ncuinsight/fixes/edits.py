@@ -73,7 +73,9 @@ def _is_unexplained(measured: float, expected: float) -> bool:
 def _find_overlooked(way: Pair, found: list[_Sign], undone: bool) -> list[_Sign]:
     """The gain is far more than these edits give, so a costly flaw that went with them was an edit of its own."""
     counted = {*OCCUPANCY_FIXES, less_work.ID, *(sign.fix.id for sign in found)}
-    counted.update(fix for sign in found if sign.flaw is None for fix in sign.fix.brings)  # its worth is not known
+    for sign in found:
+        if sign.flaw is None and sign.fix.forms[""].rebuilds:  # it was not sized, and may have given any gain
+            counted.update(sign.fix.brings)
     signs = (_sign(fix, way, undone) for fix in FIXES if fix.id not in counted and fix.shows_in(way))
     return [sign for sign in signs if sign.weight > _UNSIZED_WEIGHT]
 

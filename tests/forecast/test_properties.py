@@ -49,13 +49,15 @@ def test_a_forecast_is_complete_ordered_and_agrees_with_its_verdict(launch):
         assert result.verdict not in ("will-help", "may-hurt")
         return
     now = occupancy_of(launch).blocks_per_sm
-    assert [point.blocks_per_sm for point in result.points] == [step.blocks_per_sm for step in steps_of(launch)]
-    assert all(0 < point.low <= point.speedup <= point.high < math.inf for point in result.points)
-    assert all(point.low == point.high == 1 for point in result.points if point.blocks_per_sm == now)
+    assert [point.step.blocks_per_sm for point in result.points] == [step.blocks_per_sm for step in steps_of(launch)]
+    assert all(0 < point.estimate.low <= point.speedup <= point.estimate.high < math.inf for point in result.points)
+    assert all(
+        point.estimate.low == point.estimate.high == 1 for point in result.points if point.step.blocks_per_sm == now
+    )
     if result.best:
         assert result.best.speedup >= PAYS
         assert result.best.warps_per_sm > occupancy_of(launch).warps_per_sm
-    elif any(point.speedup >= PAYS for point in result.points if point.blocks_per_sm > now):
+    elif any(point.speedup >= PAYS for point in result.points if point.step.blocks_per_sm > now):
         assert result.too_costly or result.verdict == "unknown"
 
 
@@ -75,6 +77,8 @@ def test_neither_a_librarys_word_in_the_name_nor_the_kind_of_shared_memory_chang
         "static_shared_bytes": launch["dynamic_shared_bytes"],
         "dynamic_shared_bytes": launch["static_shared_bytes"],
     }
-    before, after = forecast(launch), forecast(replace(launch, kernel=name, metrics={**launch.metrics, **swapped}))
-    assert (after.verdict, after.confidence) == (before.verdict, before.confidence)
+    renamed = replace(launch, kernel=name, metrics={**launch.metrics, **swapped})
+    before, after = forecast(launch), forecast(renamed)
+    assert after.verdict == before.verdict
+    assert reason_for(Run(renamed).limits, after) == reason_for(Run(launch).limits, before)
     assert [point.speedup for point in after.points] == [point.speedup for point in before.points]

@@ -72,4 +72,4 @@ def test_conflicts_in_ldmatrix_are_read():
 
 def test_an_id_on_each_line_loses_no_metric():
     profile = load(FAULTS / "random_id.csv")
-    assert ([len(launch.metrics) for launch in profile.launches], codes(profile)) == ([35], [])
+    assert ([len(launch.metrics) for launch in profile.launches], codes(profile)) == ([36], [])

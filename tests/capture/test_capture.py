@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -140,7 +141,9 @@ def test_the_budget_stops_a_run_and_keeps_what_it_has(capture, monkeypatch):
 
 
 @pytest.mark.parametrize(("stage", "kept"), [("survey", "timeline.json"), ("kernels", "kernels.ncu-rep")])
-def test_an_interrupt_keeps_what_there_is(capture, stage, kept):
+def test_an_interrupt_keeps_what_there_is(capture, stage, kept, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     result = capture("--whole", **{stage: {"hang": "interrupt"}})
     assert (result.exit_code, members()) == (130, ["survey.ncu-rep", kept])
     assert "relax" in result.stdout

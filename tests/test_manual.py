@@ -10,11 +10,15 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import publish
+from ncuinsight.fixes import FIXES
+from ncuinsight.rules import RULES
 from tests.figures import figures_in
 from tests.paths import FIXTURES, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")), FIXTURES / "README.md"]
-PAGES += sorted(ROOT.glob("benchmarks/**/README.md"))
+PAGES += sorted(ROOT.glob("benchmarks/**/*.md"))
+WITH_COMMANDS = ("advice", "capturing", "forecast", "rules", "walkthrough")
 README = PAGES[0].read_text(encoding="utf-8")
 
 
@@ -34,6 +38,20 @@ def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in README for page in ROOT.glob("docs/*.md"))
 
 
+def test_every_fix_and_cause_is_listed():
+    advice, causes, matrix = (
+        (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in ("advice", "rules", "tensor-cores")
+    )
+    assert [fix.id for fix in FIXES if f"`{fix.id}`" not in advice + matrix] == []
+    assert [rule.id for rule in RULES if f"| `{rule.id}` |" not in causes] == []
+
+
+def test_published_scores_become_rows_under_their_headings():
+    scores = {"set": {"kernels": 19, "gain_found": 0.762, "fixed_answer": {"gain_found": 0.331}}}
+    rows = publish.tabulate(scores, "| set | `gain_found` | `kernels` |")
+    assert list(rows) == ["| set | 76% | 19 |", "| set, fixed | 33% |  |"]
+
+
 def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r"^python3 .*pytest$", README, re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text(encoding="utf-8")
@@ -48,7 +66,7 @@ def test_the_worked_examples_give_what_they_show(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bash"), reason="bash is not on PATH")
-@pytest.mark.parametrize("page", ["README.md", "docs/rules.md", "docs/capturing.md", "docs/walkthrough.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in WITH_COMMANDS)])
 def test_the_commands_run(page, tmp_path):
     text = (ROOT / page).read_text(encoding="utf-8")
     lines = [

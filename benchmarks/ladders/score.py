@@ -151,7 +151,7 @@ def score(steps):
 
 
 def table_row(data, view, total):
-    """As in docs/what-if.md."""
+    """As in benchmarks/accuracy.md."""
     shares = ("" if share is None else f"{share:.0%}" for share in (total.losses_foreseen, total.gains_found))
     cells = [data, view, str(total.steps), f"{total.mean_error:.1%}", f"{total.range_coverage:.0%}"]
     cells += [f"{total.median_range_width:.2f}", *shares, f"{total.advised_but_lost} of {total.advised}"]

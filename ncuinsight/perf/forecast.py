@@ -1,4 +1,4 @@
-"""Whether more resident blocks would speed a launch up. docs/forecast.md describes the model."""
+"""Whether more resident blocks would speed a launch up. benchmarks/models.md describes the model."""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Each real way to another occupancy, and what it gives once its costs are paid. docs/what-if.md has the model."""
+"""Each real way to another occupancy, and what it gives once its costs are paid. benchmarks/models.md says how."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -28,4 +28,4 @@ def test_the_targets_are_met(figures, name, view):
 
 
 def test_the_manual_has_the_figures(figures, name, view):
-    assert table_row(name, view, figures(name, view)) in (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+    assert table_row(name, view, figures(name, view)) in (ROOT / "benchmarks/accuracy.md").read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The gates, on the sets that the constants were fitted to. docs/opportunities.md has the held-out figures."""
+"""The gates, on the sets that the constants were fitted to. benchmarks/accuracy.md has the held-out figures."""
 
 import tarfile
 

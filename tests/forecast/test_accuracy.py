@@ -49,7 +49,7 @@ def test_the_forecast_meets_its_targets(sweeps, view, median, p90, right, false_
 @pytest.mark.parametrize("sweeps", FOR_FITTING, ids=name_of)
 def test_the_manual_gives_the_current_figures(sweeps, view):
     row = scorer.table_row(sweeps, f"ours, {view}", figures(sweeps, view))
-    assert row in (ROOT / "docs" / "forecast.md").read_text(encoding="utf-8")
+    assert row in (ROOT / "benchmarks/accuracy.md").read_text(encoding="utf-8")
 
 
 def test_the_scorer_reproduces_the_known_figures_of_nsight_computes_formula():

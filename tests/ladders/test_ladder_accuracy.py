@@ -21,7 +21,9 @@ def scores(data):
 @sets
 @pytest.mark.parametrize("view", SCORED)
 def test_the_manual_has_the_figures(data, view):
-    assert table_row(data.name, view, scores(data)[view]) in (ROOT / "docs" / "what-if.md").read_text(encoding="utf-8")
+    assert table_row(data.name, view, scores(data)[view]) in (ROOT / "benchmarks/accuracy.md").read_text(
+        encoding="utf-8"
+    )
 
 
 @sets

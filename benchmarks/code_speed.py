@@ -4,7 +4,8 @@ Usage: python -m benchmarks.code_speed
 """
 
 import time
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from benchmarks.fixes.launches import SETS, load_launch
 from ncuinsight.code import read_code

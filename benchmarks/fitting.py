@@ -2,13 +2,13 @@
 
 import argparse
 import copy
-import dataclasses
 import json
 import sys
 import zlib
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import linprog
 
 from ncuinsight.gpu import calibration
@@ -76,7 +76,7 @@ def remember(compute, *sections):
             if all(getattr(getattr(trial, section), name) == value for section, name, value in read):
                 return result
         watched = {section: _Watched(getattr(trial, section)) for section in sections}
-        result = compute(dataclasses.replace(trial, **watched))
+        result = compute(replace(trial, **watched))
         known.append(([(section, *entry) for section in sections for entry in vars(watched[section]).items()], result))
         return result
 

@@ -8,8 +8,9 @@ import random
 import re
 import sys
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.capture.choosing import choose_launches

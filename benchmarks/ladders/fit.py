@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.ladders.fit [--write | --check] [--family NAME] [DATA_DIR...]
 """
 
-import copy
 import functools
 import tarfile
 import tempfile
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks import fitting
@@ -114,8 +114,8 @@ def make_case(data, view, launch, pairs):
 
 
 def calibrated(limits, calibration):
-    trial = copy.copy(limits)
-    vars(trial)["calibration"] = calibration
+    trial = replace(limits, calibration=calibration)
+    vars(trial).update(vars(limits))  # what has been solved
     return trial
 
 

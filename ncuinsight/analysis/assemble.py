@@ -1,7 +1,9 @@
 """The steps that every kind of report shares: judge the kernels, judge the matches, gather the results."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.analysis.application import application_answer, best_savers, detail_weights, triage_of
 from ncuinsight.analysis.application.real_time import measure_step
@@ -28,16 +30,14 @@ from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(Struct, frozen=True):
     """What the pairs need from the kernels' analysis: each run with its updated limits, and the code to show."""
 
     runs: Mapping[Group, Run]
     shown_code: Mapping[Group, Code | None]
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     """An input's launches, and whether to show the lines where their warps stall."""
 
     selection: Selection

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.errors import InputError
 from ncuinsight.gpu.architectures import ARCHITECTURES, KIB, Architecture, ComputeCapability, version_text
@@ -17,8 +19,7 @@ from ncuinsight.model.occupancy import Calculation, Observation, Target
 from ncuinsight.model.profile import Build, Notice
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(Struct, frozen=True):
     """`shared_bytes` adds to a log's static shared memory; `registers` and `barriers` replace the log's."""
 
     block_size: int

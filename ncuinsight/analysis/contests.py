@@ -3,8 +3,9 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.configurations import telling_traits
 from ncuinsight.analysis.repeats import Group

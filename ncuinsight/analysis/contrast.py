@@ -1,7 +1,8 @@
 """The report on a before and an after."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.assemble import Side, choose_detailed, gather_results, judge_kernels, judge_matches, total_time
 from ncuinsight.analysis.input_warnings import notices_on_pairing

@@ -3,8 +3,10 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.analysis.history_gpus import changes_conditions, find_longest, keep_whole
 from ncuinsight.analysis.history_lineup import Lineup, arrange_runs
@@ -29,8 +31,7 @@ _JITTERS = 2  # the same allowance, for kernels of a few microseconds
 Times = Sequence[float | None]
 
 
-@dataclass(eq=False)
-class _Track:
+class _Track(Struct, eq=False):
     """A kernel under all its names."""
 
     names: list[str]

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.analysis.history_gpus import sort_by_gpu
 from ncuinsight.analysis.history_order import Clues, find_branches, find_dates, put_in_order
@@ -18,8 +20,7 @@ from ncuinsight.model.profile import Notice
 _MOST_STRAYS_NAMED = 10
 
 
-@dataclass(frozen=True)
-class Lineup:
+class Lineup(Struct, frozen=True):
     """The usable runs, the oldest first. `by_gpu` holds their places, for each GPU and branch."""
 
     names: tuple[str, ...]

@@ -8,10 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.model.history import Order, OrderBasis, OrderDoubt, count_shared
 from ncuinsight.model.run_labels import names_a_run, order_runs, side_of
@@ -44,8 +46,7 @@ _COUNTER = re.compile(
 _PRERELEASE = re.compile(r"([.v]\d+)[-._]?(?:rc|alpha|beta|dev)(?![a-z])")
 
 
-@dataclass(frozen=True, slots=True)
-class Clues:
+class Clues(Struct, frozen=True):
     """`path` is without the file's endings."""
 
     path: str
@@ -53,8 +54,7 @@ class Clues:
     modified: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Reading:
+class _Reading(Struct, frozen=True):
     basis: OrderBasis
     places: list[int]
     doubt: OrderDoubt | None = None

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from ncuinsight.analysis.history_order import Clues, are_dated_apart
 from ncuinsight.analysis.pairing.matching import bucket
@@ -22,8 +23,7 @@ _REPEATS_AGREE = 1.05  # files that differ by more are followed one by one, sinc
 ENDINGS = re.compile(r"(?:\.(?:raw|details|basic|full|csv|tsv|txt|log|out|md|ncu-repz?|[gx]z|bz2|zst|zip|t[ag][rz]))+$")
 
 
-@dataclass(frozen=True)
-class RunFiles:
+class RunFiles(Struct, frozen=True, dict=True):
     """A file or a folder, or several files that belong together, under the path of the first."""
 
     path: Parts

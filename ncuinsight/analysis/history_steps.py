@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.assemble import Side
 from ncuinsight.analysis.contrast import contrast

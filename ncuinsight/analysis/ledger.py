@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec import Struct, field
 
 from ncuinsight.analysis.pairing import Fusion, Match, Pairing
 from ncuinsight.analysis.pairing.matching import take_best
@@ -23,8 +24,7 @@ def jitter_ns(launches: float) -> float:
     return _JITTER_NS / math.sqrt(max(launches, 1))
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Struct, frozen=True):
     """The time and the launches of some groups in a mean run."""
 
     time_ns: float
@@ -35,8 +35,7 @@ class Tally:
         return self.time_ns / self.launches
 
 
-@dataclass(eq=False)
-class Entry:
+class Entry(Struct, eq=False):
     """Matched launches: one pair of groups, and any others that were split from them or are their variants."""
 
     matches: list[Match]
@@ -44,8 +43,7 @@ class Entry:
     after: list[Group]
 
 
-@dataclass(eq=False)
-class Account:
+class Account(Struct, eq=False):
     """A kernel, or a kernel and its new name. `before` and `after` hold all its groups, matched or not."""
 
     before: list[Group] = field(default_factory=list)
@@ -57,14 +55,13 @@ class Account:
         return bool(self.before and self.after) and self.before[0].name != self.after[0].name
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(Struct, frozen=True, dict=True):
     """Groups that add no time to a mean run are on no account, and neither are their counterparts."""
 
     before: Sequence[Group]
     after: Sequence[Group]
     pairing: Pairing
-    _tallies: dict[Account | Entry, tuple[Tally, Tally]] = field(default_factory=dict, init=False)
+    _tallies: dict[Account | Entry, tuple[Tally, Tally]] = field(default_factory=dict)
 
     @cached_property
     def before_runs(self) -> Runs:

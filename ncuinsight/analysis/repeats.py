@@ -3,9 +3,11 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.conditions import other_device
@@ -21,8 +23,7 @@ _FAR_LONGER = 1.5  # no repeat takes this much longer than the next one down, wh
 _LEAST_GAP_NS = 3000  # the shortest launches vary by half their time
 
 
-@dataclass(frozen=True, eq=False)
-class Group:
+class Group(Struct, frozen=True, eq=False, dict=True):
     launches: tuple[Launch, ...]
     traced: tuple[Launch, ...] | None = None  # the same launches as a tracer timed them, without ncu
 

@@ -4,8 +4,10 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ncuinsight.analysis.pairing.matching import bucket
 from ncuinsight.analysis.repeats import Group, amount_of_work, configuration_key, group_repeats
@@ -24,8 +26,7 @@ _MOST_TRIED = 64  # programs that a file is tried against, so that thousands of 
 _FEW_RUNS = 3  # up to here, the range of the runs is the noise of their mean; beyond, the mean is surer than that
 
 
-@dataclass(frozen=True)
-class Runs:
+class Runs(Struct, frozen=True, dict=True):
     """Each of `parts` lists files that repeat each other. Other kernels, inputs or ranks are another part.
 
     A `partial` file repeats only some launches of a part, and maps to that part's first file.
@@ -108,8 +109,7 @@ def _time_of(launch: Launch) -> float:
     return _duration_of(launch) * launch.invocations
 
 
-@dataclass(eq=False)
-class _File:
+class _File(Struct, eq=False, dict=True):
     source: str
     launches: list[Launch]
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.analysis.repeats import Group, group_repeats
 from ncuinsight.errors import CAPTURE, InputError
@@ -16,8 +18,7 @@ from ncuinsight.perf.conditions import GPU_DESCRIPTIONS
 _MOST_GPUS_NAMED = 6
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """`input_ns` is the time of all launches, also of those that the kernel filter left out."""
 
     profile: Profile

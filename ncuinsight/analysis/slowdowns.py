@@ -2,7 +2,8 @@
 
 import statistics
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.configurations import configurations
 from ncuinsight.analysis.ledger import Account, Entry, Ledger, jitter_ns

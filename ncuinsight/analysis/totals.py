@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.doubts import find_doubt, is_damaged
 from ncuinsight.analysis.ledger import Account, Ledger

@@ -9,8 +9,9 @@ import heapq
 import math
 import statistics
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
+
+from msgspec import Struct
 
 from ncuinsight.model.history import Direction, Shift, Trend
 
@@ -20,8 +21,7 @@ _DEVIATIONS = 4.5  # among a hundred runs of fifty kernels, noise hardly ever go
 _SHARP = 0.1  # a change this large from one run to the next is a step, whatever the runs around it do
 
 
-@dataclass(frozen=True, slots=True)
-class Tolerance:
+class Tolerance(Struct, frozen=True):
     """What is too small to count. `noise` is a run's standard deviation, as a share of its time."""
 
     share: float
@@ -39,8 +39,7 @@ class Tolerance:
         return abs(first_ns - second_ns) > max(share * min(first_ns, second_ns), self.time_ns)
 
 
-@dataclass(frozen=True, slots=True)
-class _Level:
+class _Level(Struct, frozen=True):
     """Consecutive runs with one time, apart from noise."""
 
     runs: Sequence[int]

@@ -1,7 +1,8 @@
 """The report on one set of inputs: its kernels, and the variants and sweeps among them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.application import range_totals
 from ncuinsight.analysis.assemble import Side, choose_detailed, gather_results, judge_kernels, judge_matches, total_time

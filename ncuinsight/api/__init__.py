@@ -8,8 +8,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight import defaults
 from ncuinsight.analysis.application.real_time import with_real_times
@@ -29,8 +31,7 @@ if TYPE_CHECKING:
     Given = Input | Iterable[Input] | Profile | pd.DataFrame | Sequence[Profile | pd.DataFrame]
 
 
-@dataclass(frozen=True, repr=False)
-class Report:
+class Report(Struct, frozen=True):
     """One analysis, in every form. `private` adds host names and command lines, which are left out otherwise."""
 
     results: Results

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.analysis.history import trace_history
 from ncuinsight.analysis.history_runs import RunFiles, gather_runs
@@ -20,8 +22,7 @@ if TYPE_CHECKING:
     from ncuinsight.api import Given
 
 
-@dataclass(frozen=True, repr=False)
-class HistoryReport:
+class HistoryReport(Struct, frozen=True):
     """One history, in every form. None holds a host name, a command line or source text."""
 
     results: History

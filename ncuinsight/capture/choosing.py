@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.analysis.repeats import Group, group_repeats
 from ncuinsight.model.names.libraries import library_of
@@ -14,8 +15,7 @@ _LIBRARY_WEIGHT = 0.5  # a library's kernel has a fix less often than the user's
 _LAUNCHES_A_KERNEL = 2  # each takes a second or two
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """ncu takes one list of names and one of invocation numbers, so `launches` can be more than were wanted."""
 
     groups: tuple[Group, ...]

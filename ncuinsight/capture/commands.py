@@ -4,8 +4,10 @@ import os
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.errors import InputError
 
@@ -15,8 +17,7 @@ SURVEY = ("--section", "LaunchStats", "--metrics", "gpu__time_duration.sum", "--
 _ALWAYS = ("--config-file", "off", "--clock-control", "none", "--target-processes", "all", "--nvtx")
 
 
-@dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """The launches that are looked at: between cudaProfilerStart and Stop, in an NVTX range, after the first few."""
 
     marked: bool = False

@@ -6,15 +6,15 @@ import stat
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 _POLL_S = 0.1
 GRACE_S = 2.0  # for ncu to finish its report
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
+class Ending(Struct, frozen=True):
     """`status` is None where we stopped the program."""
 
     status: int | None

@@ -10,9 +10,11 @@ import time
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ncuinsight.capture import marker, running
 from ncuinsight.capture.choosing import Choice, choose_launches
@@ -34,8 +36,7 @@ _ERROR = re.compile(r"(?m)^==ERROR== *(.+)")
 _SHOWN_LINES = 15
 
 
-@dataclass
-class Session:
+class Session(Struct):
     """`say` tells the user of a stage, and `show` of the progress within it. All files are kept in `folder`."""
 
     ncu: str

@@ -1,11 +1,11 @@
 """Sends a finished report to its files and to standard output."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import Struct
 
 from ncuinsight.cli import output
 
@@ -23,8 +23,7 @@ _SUFFIXES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Delivery:
+class Delivery(Struct, frozen=True):
     """Where a report goes and in which formats. Making one checks the files, so a slip costs no long load."""
 
     inputs: Sequence[str]

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.code.addresses import (
     TWIN,
@@ -28,8 +29,7 @@ _SHORT_ROWS = 2.1  # times the ideal sectors, for a warp that covers several sho
 _OWN_ROW_BYTES = 64  # a thread that reads this much from where an index points walks a row, and does not gather
 
 
-@dataclass(frozen=True)
-class Traced:
+class Traced(Struct, frozen=True):
     """What the other passes found."""
 
     addresses: Addresses

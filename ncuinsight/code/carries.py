@@ -1,7 +1,8 @@
 """What one trip of a loop hands to the next: the cycles in its dataflow, through registers or through memory."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.code import opcodes
 from ncuinsight.code.addresses import Addresses, Values
@@ -15,8 +16,7 @@ _MATRIX = opcodes.MATRIX | opcodes.ASYNC_MATRIX
 _REORDERABLE_LOGIC = {"0x3c", "0x96", "0xc0", "0x80", "0xfc", "0xfe"}  # xor, and, or
 
 
-@dataclass(frozen=True)
-class Carried:
+class Carried(Struct, frozen=True):
     kind: Carries | None
     through_memory: bool
     generates: bool
@@ -35,8 +35,7 @@ def varies_by_thread(op: Op) -> bool:
     return op.reads_memory or "SR_TID" in op.row.sass or "SR_LANE" in op.row.sass
 
 
-@dataclass(frozen=True)
-class _Body:
+class _Body(Struct, frozen=True):
     """A loop's nodes, with the addresses of its accesses in the first trip and in the second."""
 
     nodes: list[Node]

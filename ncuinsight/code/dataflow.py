@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ncuinsight.code.decode import Op
 from ncuinsight.code.flow import Block, Cycle, Flow, reach
 
 
-@dataclass(eq=False, slots=True)
-class Node:
+class Node(Struct, eq=False):
     """An instruction; or, without an `op`, a place where values of one register meet.
 
     They meet where paths join, at the top of a loop, and after an instruction that only some threads ran.
@@ -43,8 +43,7 @@ class Node:
         return [source for place in places for source in self.list_sources(place)]
 
 
-@dataclass(frozen=True)
-class Dataflow:
+class Dataflow(Struct, frozen=True):
     flow: Flow
     by_block: dict[Block, list[Node]]  # each after its inputs, but for those from a loop's last trip
 
@@ -56,8 +55,7 @@ class Dataflow:
         return self.list_nodes(block for block in (loop or self.flow).blocks if block.loop is loop)
 
 
-@dataclass(frozen=True, slots=True)
-class _Held:
+class _Held(Struct, frozen=True):
     """What a register holds. `guarded` is the instruction that wrote it for some threads only, if one did."""
 
     value: Node

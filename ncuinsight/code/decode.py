@@ -1,8 +1,9 @@
 """An instruction's text to its operation, and the registers that it reads and writes."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from ncuinsight.code import opcodes
 from ncuinsight.model.code import Operation
@@ -22,8 +23,7 @@ _ACCESS_BYTES = {"U8": 1, "S8": 1, "U16": 2, "S16": 2, "F32x2": 8, "F32x4": 16, 
 _PREDICATES = tuple(f"P{number}" for number in range(7))
 
 
-@dataclass(eq=False, slots=True)
-class Op:
+class Op(Struct, eq=False):
     """`operands` are those that it reads, and `registers` has each one's. An address is among them."""
 
     row: Instruction

@@ -3,8 +3,10 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
 from weakref import WeakKeyDictionary
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from ncuinsight.code.accesses import Traced, list_accesses
 from ncuinsight.code.addresses import Addresses
@@ -91,8 +93,7 @@ def _digest(table: InstructionTable) -> str:
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
-class _Measures:
+class _Measures(Struct, frozen=True):
     dataflow: Dataflow
     purposes: Mapping[Op, Purpose]
     varying: set[Op | None]
@@ -127,7 +128,7 @@ class _Measures:
         ops = [op for block in cycle.blocks for op in block.ops]
         leaving = [block.ops[-1] for block in cycle.blocks if not all(map(cycle.holds, block.successors))]
         return Loop(
-            **{field.name: getattr(stretch, field.name) for field in fields(stretch)},
+            **asdict(stretch),
             source=lines[max(cycle.latches, key=lambda latch: latch.count_threads_to(cycle.header)).ops[-1]],
             offset=cycle.header.offset,
             parent=parent,

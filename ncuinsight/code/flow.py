@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ncuinsight.code import opcodes
 from ncuinsight.code.decode import Op
@@ -16,8 +18,7 @@ _DEEPEST_NEST = 12  # each level reads its body again, so deeper loops count as 
 Item = TypeVar("Item")
 
 
-@dataclass(eq=False, slots=True)
-class Block:
+class Block(Struct, eq=False):
     ops: list[Op]
     successors: list[Block] = field(default_factory=list)
     predecessors: list[Block] = field(default_factory=list)
@@ -43,8 +44,7 @@ class Block:
         return min(threads, successor.ops[0].row.active_threads)
 
 
-@dataclass(eq=False, slots=True)
-class Cycle:
+class Cycle(Struct, eq=False):
     """A loop of blocks with one way in. `blocks` are in order, with those of inner loops."""
 
     header: Block
@@ -65,8 +65,7 @@ class Cycle:
         return max(self.header.ops[0].row.active_threads / entries, 1.0) if entries else 1.0
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(Struct, frozen=True):
     blocks: list[Block]  # in order
     loops: list[Cycle]  # each after those around it
     callees: dict[Op, list[Op]]  # what each call ran

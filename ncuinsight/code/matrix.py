@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.code import opcodes
 from ncuinsight.code.decode import count_bytes
@@ -16,8 +17,7 @@ _WARP_ROWS, _WARP_COLUMNS = 16, 8  # of one mma.sync; a wgmma gives each of its 
 _SIDE_LOADS = 0.25  # scales, indices and biases make less of a loop's bytes
 
 
-@dataclass(frozen=True)
-class MatrixLoop:
+class MatrixLoop(Struct, frozen=True):
     """The loop that runs most matrix instructions. Its figures are for one block and one trip."""
 
     loop: Loop

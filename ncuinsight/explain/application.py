@@ -1,7 +1,8 @@
 """The words for a whole application: where its time goes, and what to do first."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.explain.causes import CAPTURE_MORE
 from ncuinsight.model.findings import Evidence

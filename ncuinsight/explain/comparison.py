@@ -1,7 +1,8 @@
 """The first screen for a before and an after."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.explain.advice import advise_on_flaw, is_editable
 from ncuinsight.explain.causes import CAPTURE_MORE, because, distinct, occupancy_evidence

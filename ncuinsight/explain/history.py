@@ -1,7 +1,8 @@
 """The words for kernel time over a series of runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.explain.totals import WIDE_NOISE_PCT, reason_answer, signed, size_text
 from ncuinsight.model.findings import CONFIDENCES, Evidence

@@ -1,7 +1,8 @@
 """The words for a change in an application's kernel time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.explain.causes import needs_hedge
 from ncuinsight.explain.changes import edit_gist

@@ -1,6 +1,6 @@
 """A size or a stride is no multiple of 16 bytes, so loads are narrow, or a library falls back on an older kernel."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes.effects import NEW_SHAPE
 from ncuinsight.fixes.fix import Fix, Form, Variant

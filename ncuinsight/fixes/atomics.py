@@ -1,6 +1,6 @@
 """Atomic updates queue at L2, or in shared memory."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES

@@ -1,6 +1,6 @@
 """Another block size fits more warps, starts fewer blocks or waits less."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import tiled, wider_loads
 from ncuinsight.fixes.effects import NEW_RESOURCES

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.code import read_code
 from ncuinsight.fixes import effects, tally, tiled
@@ -35,8 +36,7 @@ _TILE = "pass the data through a __shared__ tile[32][33], read and written along
 _FEWER_SECTORS = 0.9
 
 
-@dataclass(frozen=True, slots=True)
-class _Sectors:
+class _Sectors(Struct, frozen=True):
     """Those that loads and stores take, and those that their data would fill."""
 
     loaded: float

@@ -1,6 +1,6 @@
 """The kernel was built with -G. This hides every other flaw."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.fix import AS_IT_IS, Fix, Form

@@ -1,7 +1,9 @@
 """What the programmer did between two runs, and the share of the change in time that each edit accounts for."""
 
 import math
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.fixes import FIXES, block_size, debug_build, less_work, more_blocks
 from ncuinsight.fixes.fix import Fix
@@ -18,8 +20,7 @@ _UNSIZED_WEIGHT = 0.15
 _UNEXPLAINED = 2  # a factor by which the model seldom errs
 
 
-@dataclass(frozen=True, slots=True)
-class _Sign:
+class _Sign(Struct, frozen=True):
     """An edit that the counters show. `weight` is the logarithm of the factor that the model expects of it."""
 
     fix: Fix

@@ -1,6 +1,6 @@
 """Exact division, roots and transcendentals wrap each special-function instruction in many others."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, precision, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ncuinsight.fixes.locations import Locator
 from ncuinsight.model.counters import CounterReading
@@ -18,8 +20,7 @@ from ncuinsight.perf.tiles import kind_of
 Advice = str | Callable[[Flaw, Launch], str]
 
 
-@dataclass(frozen=True, eq=False)
-class Cause:
+class Cause(Struct, frozen=True, eq=False):
     """A flaw as the reason for a kernel's time, or for the difference between two runs."""
 
     id: str
@@ -36,8 +37,7 @@ class Cause:
     suspect: Callable[[Pair], Judgement] | None = None  # signs of it that only two runs together give
 
 
-@dataclass(frozen=True)
-class Form:
+class Form(Struct, frozen=True):
     """One way in which a flaw shows, with its words.
 
     `action` and `flaw` can be a sentence's subject; `done` and `undone` are clauses about a pair's later run.
@@ -58,8 +58,7 @@ class Form:
     rebuilds: bool = False  # the fix reorganises the work or the data, so its range is wider
 
 
-@dataclass(frozen=True, eq=False)
-class Variant:
+class Variant(Struct, frozen=True, eq=False):
     """How a flaw is found in a product of tiles or a tuned library's kernel. What is left out is the fix's own."""
 
     find: Callable[[Run], Flaw | None] | None = None
@@ -70,8 +69,7 @@ class Variant:
 AS_IT_IS = Variant()
 
 
-@dataclass(frozen=True, eq=False)
-class Fix:
+class Fix(Struct, frozen=True, eq=False):
     """One thing that a programmer can do to a kernel. `forms` needs an entry under "", for a flaw of no other form.
 
     A product of tiles, and a tuned library's kernel, get only the fixes that have a variant for them.

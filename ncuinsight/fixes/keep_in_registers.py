@@ -1,6 +1,6 @@
 """A thread stores what it will overwrite or load again, or loads a second time what it could have kept."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES

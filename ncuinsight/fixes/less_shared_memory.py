@@ -1,6 +1,6 @@
 """Shared memory holds occupancy down."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import tiled
 from ncuinsight.fixes.fix import Fix, Form

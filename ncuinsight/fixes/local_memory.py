@@ -1,7 +1,8 @@
 """An array indexed at run time, or spilled registers, live in local memory."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, tally, tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.code import read_lines
 from ncuinsight.model.code import Code, Executed
@@ -17,8 +18,7 @@ Weights = Iterable[tuple[Executed, int]]
 Locator = Callable[[Code], tuple[str, Weights]]  # what is weighed, and each one's weight
 
 
-@dataclass(frozen=True, slots=True)
-class ByOpcode:
+class ByOpcode(Struct, frozen=True):
     """Weighs each instruction whose opcode matches by one of its counts."""
 
     measure: str

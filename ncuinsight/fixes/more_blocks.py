@@ -1,7 +1,8 @@
 """The grid leaves SMs or warp slots empty: it is too small, its last wave is, or a few blocks run long."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.code import read_code
 from ncuinsight.fixes import tiled

@@ -1,6 +1,6 @@
 """With one block on each SM, nothing keeps the tensor cores busy while it waits, starts or ends."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form, Variant

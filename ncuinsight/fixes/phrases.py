@@ -1,6 +1,6 @@
 """Pieces from which the fixes and the rules put their words together."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.model.findings import Judgement, RuledOut
 from ncuinsight.model.quantities import in_sentence, number, quantity

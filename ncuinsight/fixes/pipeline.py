@@ -1,6 +1,6 @@
 """The tensor cores wait for tiles that were not loaded early enough."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form, Variant

@@ -1,6 +1,6 @@
 """Double arithmetic in a kernel of floats: a literal without its f is enough."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, reduce
+
+from msgspec.structs import replace
 
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.gaps import find_gaps

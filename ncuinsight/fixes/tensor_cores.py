@@ -1,6 +1,6 @@
 """A tiled product runs on the FP32 pipe while the matrix units idle."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import barriers, effects, reuse, tally
 from ncuinsight.fixes.effects import NEW_SHAPE

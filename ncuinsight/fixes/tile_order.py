@@ -1,7 +1,8 @@
 """The tiles that run together share too few operands, so L2 drops each before its next use."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.fixes.fix import Fix, Form, Variant
 from ncuinsight.fixes.tiled import flaw_of, rereads_from_dram

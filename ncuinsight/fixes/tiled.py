@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.fixes.fix import Form, Variant
 from ncuinsight.fixes.locations import ByOpcode

@@ -1,7 +1,8 @@
 """Each thread has too few bytes in flight, so warps wait out one latency after another."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.code import read_code
 from ncuinsight.fixes import coalesce, effects, fewer_warps, reuse, tally

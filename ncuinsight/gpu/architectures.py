@@ -1,6 +1,7 @@
 """What one SM of each GPU generation holds, and how it hands those resources out."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.gpu.products import version_of
 from ncuinsight.model.profile import Launch
@@ -13,8 +14,7 @@ MAX_BARRIERS = 16  # per block
 ComputeCapability = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Architecture:
+class Architecture(Struct, frozen=True):
     """One SM. The defaults are what every GPU since Ampere shares."""
 
     compute_capability: ComputeCapability | None

@@ -5,10 +5,12 @@ borrows Hopper's, and is marked as untested.
 """
 
 import json
-from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_type_hints
+
+from msgspec import Struct
+from msgspec.structs import fields, replace
 
 from ncuinsight.gpu.fix_constants import Fixes
 
@@ -16,8 +18,7 @@ PATH = Path(__file__).with_suffix(".json")
 FALLBACK = "Hopper"
 
 
-@dataclass(frozen=True, slots=True)
-class Roofs:
+class Roofs(Struct, frozen=True):
     """The most that a unit sustains, in percent of its nominal peak, and what lowers that."""
 
     dram: float
@@ -35,8 +36,7 @@ class Roofs:
     dispatch_cost: float  # issue slots lost to each cycle of stalled dispatch
 
 
-@dataclass(frozen=True, slots=True)
-class Timings:
+class Timings(Struct, frozen=True):
     """Read off kernels that were built to show each."""
 
     ramp_ns: float  # starting and draining a kernel, whatever its occupancy
@@ -48,8 +48,7 @@ class Timings:
     longest_wait_cycles: float  # per operation of the busiest SM unit, that latency alone can explain
 
 
-@dataclass(frozen=True, slots=True)
-class Queues:
+class Queues(Struct, frozen=True):
     """Each queue's wait when half used: an SM's own in service times of one warp, memory's in memory latencies."""
 
     scheduler: float
@@ -66,8 +65,7 @@ class Queues:
     overdue_share: float  # of warp time spent waiting for loads beyond DRAM's latency, when memory is half used
 
 
-@dataclass(frozen=True, slots=True)
-class CacheCurves:
+class CacheCurves(Struct, frozen=True):
     """`half_lost` is the resident data, in cache sizes, at which half the reuse is gone on a log scale."""
 
     l1_half_lost: float
@@ -81,8 +79,7 @@ class CacheCurves:
     gathered: float  # and for those whose lanes read far apart: their hits need a whole table to stay
 
 
-@dataclass(frozen=True, slots=True)
-class Uncounted:
+class Uncounted(Struct, frozen=True):
     """What stands in for the counters that the default sections lack."""
 
     contention: float  # what is left of a roof when the file shows only the busiest counter
@@ -99,8 +96,7 @@ class Uncounted:
     memory_wait_cycles: float
 
 
-@dataclass(frozen=True, slots=True)
-class Spread:
+class Spread(Struct, frozen=True):
     """One side of a range, as a logarithm: a floor, and a coefficient for each source of doubt."""
 
     floor: float
@@ -115,8 +111,7 @@ class Spread:
     withheld: float  # the gain that a limit which the capture cannot show may take
 
 
-@dataclass(frozen=True, slots=True)
-class Ranges:
+class Ranges(Struct, frozen=True):
     """Below and above the estimate: for more warps, from a full and from a default capture, and for fewer warps."""
 
     full_below: Spread
@@ -127,8 +122,7 @@ class Ranges:
     fewer_above: Spread
 
 
-@dataclass(frozen=True, slots=True)
-class Caps:
+class Caps(Struct, frozen=True):
     """What a register cap costs. Cycles are an SM's, for one warp's spill instruction."""
 
     slack: float  # the registers that the compiler frees without spilling much
@@ -150,8 +144,7 @@ class Caps:
     gain_doubt: float  # and the doubt for the gain of unchanged code
 
 
-@dataclass(frozen=True, slots=True)
-class Blocks:
+class Blocks(Struct, frozen=True):
     """What another block size costs."""
 
     barrier_spread: float  # a block with barriers waits for its slowest warp: the further stay for each warp
@@ -168,8 +161,7 @@ class Blocks:
     rows_doubt: float  # and for each doubling, where the resident blocks' rows may not fit in L2
 
 
-@dataclass(frozen=True, slots=True)
-class Calibration:
+class Calibration(Struct, frozen=True):
     roofs: Roofs
     timings: Timings
     queues: Queues

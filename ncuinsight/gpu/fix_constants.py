@@ -1,10 +1,9 @@
 """The calibration's section on fixes: how far a typical fix goes. benchmarks/fixes/fit.py writes it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True)
-class Fixes:
+class Fixes(Struct, frozen=True):
     # The latency that a full unit hides.
     loads_in_flight: float  # that a warp overlaps
     unqueued_own: float  # the share of its other waits that is not queueing

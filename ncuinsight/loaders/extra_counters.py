@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.loaders.same_capture import agree, share_fingerprint
 from ncuinsight.model.profile import UNNAMED_KERNEL, Launch

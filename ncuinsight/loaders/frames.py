@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import sys
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, get_args
+
+from msgspec.structs import replace
 
 from ncuinsight.errors import InputError
 from ncuinsight.loaders.launch_builder import Kind, parse_compute_capability, parse_shape

@@ -5,9 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+from msgspec import Struct
 
 from ncuinsight.errors import CAPTURE, InputError, OwnOutput
 from ncuinsight.loaders.binary.container import outline_of
@@ -24,8 +25,7 @@ _PRINTED_TIME = re.compile(rb"20\d\d-[A-Z][a-z]{2}-\d\d \d\d:\d\d:\d\d")
 _BYTES_SEARCHED = 2**18  # a raw page's header is this long at most
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class File(Struct, frozen=True):
     """`path` is whole, and so it is private. Times are in UTC where their zone is known."""
 
     path: Parts

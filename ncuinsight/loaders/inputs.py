@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from io import IOBase
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from ncuinsight.errors import (
     CAPTURE,

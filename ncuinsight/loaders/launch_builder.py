@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ncuinsight.loaders.formats.ncu_advice import add_stated_metrics
 from ncuinsight.loaders.values.headings import Identity
@@ -22,8 +23,7 @@ _GROUPED_COUNT = re.compile(r"\d{1,3}(?:[,. '’\u00a0\u202f]\d{3})+|\d{1,2}(?:,
 LARGEST_BLOCK = 1024
 
 
-@dataclass(slots=True)
-class LaunchBuilder:
+class LaunchBuilder(Struct):
     kernel: str = ""
     name_quality: int = 0
     mangled: str | None = None

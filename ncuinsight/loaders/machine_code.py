@@ -3,9 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePath
+
+from msgspec.structs import replace
 
 from ncuinsight.loaders.binary.report import BinaryReport
 from ncuinsight.loaders.formats.source_page import Section, SourcePage

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.products import product_in
 from ncuinsight.loaders.disclosure import find_own_words, show_captions

@@ -3,8 +3,9 @@
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 from ncuinsight.errors import InputError, UnrelatedInput
 from ncuinsight.loaders import limits

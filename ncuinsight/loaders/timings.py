@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.model.catalogue import launch as launch_metrics
 from ncuinsight.model.profile import NSYS, Launch, Notice, Profile, Timeline

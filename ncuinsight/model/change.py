@@ -1,13 +1,13 @@
 """A change to a kernel or its launch, in the terms that the model knows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 _SHARED_FLOOR = ("dram", "l2", "memory")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(Struct, frozen=True):
     """The job stays the same. Every factor is new over old, and for the whole kernel; None leaves a figure as it is."""
 
     blocks_per_sm: int | None = None  # that fit

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from ncuinsight.model.instructions import Instruction, SourceLine
 
@@ -15,8 +16,7 @@ Operation = Literal["load", "store", "atomic"]
 Purpose = Literal["arithmetic", "indices", "divisions", "tests", "conversions", "memory", "moves", "synchronisation"]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Executed:
+class Executed(Struct, frozen=True, eq=False):
     """An instruction that ran. `source` is the line of the user's that it serves, even if it came from a header."""
 
     instruction: Instruction
@@ -36,8 +36,7 @@ class Use(NamedTuple):
     executed: int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Stretch:
+class Stretch(Struct, frozen=True, eq=False):
     """The instructions of one loop but for its inner loops, or those outside all loops."""
 
     instructions_pct: float  # of all that the launch executed
@@ -52,8 +51,7 @@ class Stretch:
     uses: tuple[Use, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Loop(Stretch):
+class Loop(Stretch, Struct, frozen=True, eq=False):
     """A loop as it was compiled: a trip is several of the source's where the compiler unrolled it."""
 
     source: SourceLine | None
@@ -78,8 +76,7 @@ class Loop(Stretch):
         return (self, *self.parent.nest) if self.parent else (self,)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Access:
+class Access(Struct, frozen=True, eq=False):
     """One access in the source: the like memory instructions of a line and a loop, to one array."""
 
     source: SourceLine | None
@@ -112,8 +109,7 @@ class Access:
         return self.total("ideal_sectors") + self.total("local_sectors")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Code:
+class Code(Struct, frozen=True, eq=False, dict=True):
     digest: str  # equal for equal machine code
     size: int  # instructions, whether they ran or not
     executed: tuple[Executed, ...]  # in the order of their addresses

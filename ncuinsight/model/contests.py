@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from ncuinsight.model.results import KernelResult
 
 
-@dataclass(frozen=True, slots=True)
-class Entrant:
+class Entrant(Struct, frozen=True):
     """One annotation with one choice of settings. `duration_ns` is the median over its runs of all its kernels."""
 
     annotation: str
@@ -20,8 +20,7 @@ class Entrant:
     kernels: tuple[KernelResult, ...]  # the largest first
 
 
-@dataclass(frozen=True, slots=True)
-class Contest:
+class Contest(Struct, frozen=True):
     """`entrants` are by time. `rival` is the fastest of another annotation than the first's, or else the slowest."""
 
     problem: str

@@ -1,14 +1,14 @@
 """What a few counters show by themselves, in a capture that has little else."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Access = Literal["load", "store", "ldmatrix", ""]
 ACCESSES: tuple[Access, ...] = ("load", "store")
 
 
-@dataclass(frozen=True, slots=True)
-class CounterReading:
+class CounterReading(Struct, frozen=True):
     """`flawed` is None where the figure alone cannot tell; `missing` are the catalogue keys that would."""
 
     topic: str

@@ -1,7 +1,8 @@
 """What a report decides about a kernel or a pair, before any of it is worded."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.model.estimates import Estimate
 from ncuinsight.model.findings import Confidence, Finding
@@ -31,8 +32,7 @@ Action = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(Struct, frozen=True):
     """What limits the kernel or explains the difference, what to do, and how sure that is."""
 
     action: Action

@@ -1,7 +1,8 @@
 """What a change should give, and what then sets the speed."""
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from ncuinsight.model.quantities import in_sentence
 from ncuinsight.model.threshold import Threshold
@@ -28,8 +29,7 @@ Kind = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
-class UnitLoad:
+class UnitLoad(Struct, frozen=True):
     """A unit's load and the most that it sustains in practice, both in percent of its nominal peak."""
 
     unit: str  # dram, l2, l1, shared, issue, a pipe; memory or compute where the file does not say which
@@ -57,8 +57,7 @@ class UnitLoad:
         return f"the {title}"
 
 
-@dataclass(frozen=True, slots=True)
-class Overflow:
+class Overflow(Struct, frozen=True):
     """The cache that reused data would outgrow: the distinct bytes that a block brings there, and its reads of each."""
 
     cache: Literal["l1", "l2"]
@@ -67,8 +66,7 @@ class Overflow:
     likely: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Limit:
+class Limit(Struct, frozen=True):
     """For a `unit`, `load` is its load today, and `unit` is DRAM also where L2 only passes DRAM's traffic on."""
 
     kind: Kind
@@ -92,8 +90,7 @@ class Doubt(NamedTuple):
     withheld: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
-class Estimate:
+class Estimate(Struct, frozen=True):
     """A speedup, with a range that should hold the truth nine times in ten."""
 
     speedup: float

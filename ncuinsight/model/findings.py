@@ -1,7 +1,8 @@
 """What a rule answers: a finding, "ruled out", or "cannot tell"."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Confidence = Literal["confirmed", "likely", "possible"]
 CONFIDENCES: tuple[Confidence, ...] = ("confirmed", "likely", "possible")  # the surest first
@@ -29,8 +30,7 @@ def confidence(*, measured: bool, corroborated: bool = False) -> Confidence:
     return "confirmed" if corroborated else "likely"
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """A number behind a claim. `before` is set for a pair; `metric` is ncu's name, or None for a derived figure."""
 
     title: str
@@ -41,8 +41,7 @@ class Evidence:
     metric: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """A cause. `weight`, from 0 to 1, ranks it: a score that grows with the share of the time that it explains."""
 
     rule: str
@@ -62,16 +61,14 @@ class Finding:
     role: Role = "limit"  # its rule's
 
 
-@dataclass(frozen=True, slots=True)
-class RuledOut:
+class RuledOut(Struct, frozen=True):
     """`reason` quotes the number that rules it out."""
 
     rule: str
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Undecided:
+class Undecided(Struct, frozen=True):
     """`missing` holds catalogue keys."""
 
     rule: str

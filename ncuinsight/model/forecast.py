@@ -1,7 +1,8 @@
 """What another occupancy would do to one kernel."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ncuinsight.model.estimates import Estimate, Limit
 from ncuinsight.model.findings import Confidence
@@ -12,8 +13,7 @@ Design = Literal["library", "cluster", "warp-specialised", "tensor-tiles", "pers
 OccupancyFix = Literal["block-size", "fewer-warps", "register-cap", "less-shared-memory"]
 
 
-@dataclass(frozen=True, slots=True)
-class Spills:
+class Spills(Struct, frozen=True):
     """The bytes per thread that a cap adds, as ptxas counts them. `logged`: a trial build gave them."""
 
     store_bytes: float
@@ -21,8 +21,7 @@ class Spills:
     logged: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Costs:
+class Costs(Struct, frozen=True):
     """Each pair is today's figure and the one at the step."""
 
     registers: tuple[int, int] | None = None
@@ -30,8 +29,7 @@ class Costs:
     spills: Spills | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Measurement:
+class Measurement(Struct, frozen=True):
     """Another run of the same job in the input. `same_code`: only the number of resident blocks differs."""
 
     warps_per_sm: int
@@ -41,8 +39,7 @@ class Measurement:
     grid_size: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class WhatIf:
+class WhatIf(Struct, frozen=True):
     """The kernel at another occupancy. `step` holds the blocks that then fit, and the register cap if there is one.
 
     With a `fix`, the estimate includes what getting there costs. Without one, the code is taken to stay as it is.
@@ -78,8 +75,7 @@ class WhatIf:
         return spills.store_bytes + spills.load_bytes if spills and spills.logged else None
 
 
-@dataclass(frozen=True, slots=True)
-class BytesInFlight:
+class BytesInFlight(Struct, frozen=True):
     """Little's law for one SM: the loads that it keeps outstanding, against what fills DRAM."""
 
     current: float
@@ -87,8 +83,7 @@ class BytesInFlight:
     another_unit_first: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Forecast:
+class Forecast(Struct, frozen=True):
     """Whether more occupancy would help, and the numbers behind that. `best` is set just for `will-help`."""
 
     verdict: Verdict

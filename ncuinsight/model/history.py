@@ -1,10 +1,11 @@
 """Kernel time over a series of runs. A run is known by its place in the series."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.model.profile import Notice
 from ncuinsight.model.report import Results
@@ -22,8 +23,7 @@ def count_shared(names: Iterable[Sequence[Hashable]]) -> int:
     return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False)))
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
+class Order(Struct, frozen=True):
     """What the order of the runs rests on."""
 
     basis: OrderBasis
@@ -31,8 +31,7 @@ class Order:
     overruled: bool = False  # someone had listed them in another order
 
 
-@dataclass(frozen=True, slots=True)
-class Shift:
+class Shift(Struct, frozen=True):
     """A change of level, first seen in `run`: a step if it was whole at once, else a drift that goes on to `until`.
 
     The times are the typical ones on each side. `lasting_ns` is the part of a rise that no later level took back.
@@ -49,8 +48,7 @@ class Shift:
         return self.after_ns - self.before_ns
 
 
-@dataclass(frozen=True, slots=True)
-class Trend:
+class Trend(Struct, frozen=True):
     """One time in every run. `first_ns` and `last_ns` are the typical ones at each end."""
 
     times_ns: tuple[float | None, ...]  # None where the run lacks the kernel
@@ -67,8 +65,7 @@ class Trend:
         return self.last_ns - self.first_ns
 
 
-@dataclass(frozen=True, slots=True)
-class Gpu:
+class Gpu(Struct, frozen=True):
     """The whole runs of one branch on one kind of GPU. A run is only ever set against others of these."""
 
     name: str
@@ -76,16 +73,14 @@ class Gpu:
     total: Trend
 
 
-@dataclass(frozen=True, slots=True)
-class KernelHistory:
+class KernelHistory(Struct, frozen=True):
     names: tuple[str, ...]  # every name that it had, the latest last
     short_name: str
     launches: tuple[float, ...]
     trend: Trend
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(Struct, frozen=True):
     """A run at which the total, a kernel or a rank stepped. `comparison` sets the runs from there against earlier."""
 
     run: int
@@ -108,8 +103,7 @@ class Event:
         return sum(step.delta_ns for step in steps) if steps else self.application.delta_ns
 
 
-@dataclass(frozen=True, slots=True)
-class LastingSlowdown:
+class LastingSlowdown(Struct, frozen=True):
     """Time that was lost from `run` to `until`, and that the latest run still takes. A drift has no `event`."""
 
     run: int
@@ -120,8 +114,7 @@ class LastingSlowdown:
     event: Event | None
 
 
-@dataclass(frozen=True, slots=True)
-class Series:
+class Series(Struct, frozen=True):
     """All that is known of the runs. With several GPUs, a trend's ends are those of the one that fared worst."""
 
     runs: tuple[str, ...]
@@ -145,8 +138,7 @@ class Series:
         return [event for event in self.events if event.run not in lasting]
 
 
-@dataclass(frozen=True, slots=True)
-class History:
+class History(Struct, frozen=True):
     series: Series
     answer: Answer
     warnings: tuple[Notice, ...]

@@ -1,8 +1,9 @@
 """A launch's machine code as the profiler gives it: every instruction, with its counters and its source line."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 
 class SourceLine(NamedTuple):
@@ -13,8 +14,7 @@ class SourceLine(NamedTuple):
     text: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Instruction:
+class Instruction(Struct, frozen=True):
     """One instruction of the machine code. Addresses, in `offset` and in a branch's text, count from the first one.
 
     `source` is None without line information, and for code from the headers of the toolkit or of a library.
@@ -43,8 +43,7 @@ class Instruction:
         return max(0, self.wavefronts - self.ideal_wavefronts)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class InstructionTable:
+class InstructionTable(Struct, frozen=True, eq=False, weakref=True):
     """`sources` has the lines of the user's own files, by file and number: all, or those that became code."""
 
     instructions: tuple[Instruction, ...]

@@ -1,8 +1,9 @@
 """How many blocks an SM holds, and what would change that."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.model.findings import Finding
 
@@ -18,8 +19,7 @@ LIMITER_TITLES: dict[Limiter, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Occupancy:
+class Occupancy(Struct, frozen=True):
     """`limits` gives the blocks per SM that each resource allows; `limiters` are those that bind.
 
     `unknown` are resources that the input leaves out. They are taken not to limit, unless the input states a lower
@@ -42,16 +42,14 @@ class Occupancy:
         return 100 * self.warps_per_sm / self.max_warps
 
 
-@dataclass(frozen=True, slots=True)
-class SharedOption:
+class SharedOption(Struct, frozen=True):
     """One way to fit more blocks into shared memory. None leaves that size as it is."""
 
     max_bytes: int | None = None  # per block
     carve_out_bytes: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class WayDown:
+class WayDown(Struct, frozen=True):
     """How to hold fewer blocks: pad their shared memory or, where no padding gives that number, launch fewer."""
 
     blocks_per_sm: int
@@ -60,8 +58,7 @@ class WayDown:
     allowed_registers: int | None = None  # where that is more than the kernel uses
 
 
-@dataclass(frozen=True, slots=True)
-class Needs:
+class Needs(Struct, frozen=True):
     """All that a step takes; empty for no change. Steps with equal needs are reached by the same change."""
 
     max_registers: int | None = None
@@ -72,8 +69,7 @@ class Needs:
     way_down: WayDown | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, frozen=True):
     """What it takes to hold `blocks_per_sm`. A bound is None where the kernel already meets it."""
 
     blocks_per_sm: int
@@ -100,16 +96,14 @@ class Step:
         return next((option.carve_out_bytes for option in self.needs.shared_options if option.max_bytes is None), None)
 
 
-@dataclass(frozen=True, slots=True)
-class Allowance:
+class Allowance(Struct, frozen=True):
     """How much of a resource the kernel uses, and the most that keeps its occupancy."""
 
     used: int
     most: int
 
 
-@dataclass(frozen=True, slots=True)
-class Headroom:
+class Headroom(Struct, frozen=True):
     """What a kernel can take before it loses a block. At least one of the two resources is known."""
 
     registers: Allowance | None
@@ -117,8 +111,7 @@ class Headroom:
     carve_out_bytes: int | None = None  # that `shared_bytes` assumes, where the kernel's own is known
 
 
-@dataclass(frozen=True, slots=True)
-class Curve:
+class Curve(Struct, frozen=True):
     """Theoretical occupancy in percent against one resource, as steps: each point holds up to the next."""
 
     resource: Literal["registers", "shared-memory", "block-size"]
@@ -127,16 +120,14 @@ class Curve:
     nearest_gain: tuple[int, float] | None  # the amount closest to `here` that gives more, and what it gives
 
 
-@dataclass(frozen=True, slots=True)
-class Resize:
+class Resize(Struct, frozen=True):
     """Another block size, and the step that it still has to take; None if the size alone is enough."""
 
     block_size: int
     step: Step | None
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(Struct, frozen=True):
     """The least occupancy that reaches `pct`. Where this block size cannot, `resize` stands in for `step`."""
 
     pct: float
@@ -145,8 +136,7 @@ class Target:
     resize: Resize | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Explanation:
+class Explanation(Struct, frozen=True):
     """An amount of one resource, from `least` to `most`, that would give an observed occupancy."""
 
     resource: Literal["registers", "shared-memory", "carve-out", "barriers"]
@@ -155,8 +145,7 @@ class Explanation:
     open_ended: bool = False  # `most` is all that the GPU allows
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
+class Observation(Struct, frozen=True):
     """A measured occupancy against the calculated one. `blocks_per_sm` is the fewest that could give it."""
 
     pct: float
@@ -166,8 +155,7 @@ class Observation:
     explanations: tuple[Explanation, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Calculation:
+class Calculation(Struct, frozen=True):
     """All that `ncuinsight occupancy` says about one kernel on one GPU. None is a figure that was not given."""
 
     kernel: str | None

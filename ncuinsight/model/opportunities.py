@@ -1,8 +1,9 @@
 """What would make a kernel faster, where in its code, and what the edit between two runs did."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import get_args
+
+from msgspec import Struct, field
 
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import PAYS, Estimate
@@ -12,8 +13,7 @@ from ncuinsight.model.forecast import OccupancyFix
 OCCUPANCY_FIXES: tuple[str, ...] = get_args(OccupancyFix)
 
 
-@dataclass(frozen=True, slots=True)
-class Location:
+class Location(Struct, frozen=True):
     """A source line, or an instruction where there is no line information, with its share of `measure`."""
 
     measure: str  # a plural noun: "excess sectors"
@@ -25,8 +25,7 @@ class Location:
     source_text: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Flaw:
+class Flaw(Struct, frozen=True):
     """What a fix's detector finds in a launch. `change` is what the fix would do, or None if the input cannot tell.
 
     `form` tells the fix's kinds apart, and `figures` holds the numbers that its words quote.
@@ -60,8 +59,7 @@ class Flaw:
         return texts.get(f"{self.fix}/{self.form}") or texts.get(self.fix)
 
 
-@dataclass(frozen=True, slots=True)
-class Opportunity:
+class Opportunity(Struct, frozen=True):
     """One fix alone. `estimate` is None where the input shows the flaw but cannot size it."""
 
     flaw: Flaw
@@ -107,8 +105,7 @@ class Opportunity:
         return self.actionable and (bool(self.hidden_by) or not self.costs_nothing) and not self.may_lose
 
 
-@dataclass(frozen=True, slots=True)
-class Together:
+class Together(Struct, frozen=True):
     """All of `fixes` at once."""
 
     fixes: tuple[str, ...]
@@ -116,8 +113,7 @@ class Together:
     beats_each: bool = False  # it gives clearly more than any of them alone
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(Struct, frozen=True):
     """A fix that the later run of a pair made, or with `undone` took back. A `factor` over 1 helped.
 
     `flaw` is that of the run without the fix. The evidence holds both runs' values.
@@ -134,8 +130,7 @@ class Edit:
         return self.flaw.fix
 
 
-@dataclass(frozen=True, slots=True)
-class Roofline:
+class Roofline(Struct, frozen=True):
     """A kernel's arithmetic against its DRAM traffic, in the kind of arithmetic that keeps its pipe busiest."""
 
     arithmetic: str  # FP32, FP64 or tensor

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from ncuinsight.model.catalogue import CATALOGUE, STALL_TITLES
 from ncuinsight.model.instructions import InstructionTable
@@ -18,8 +20,7 @@ NSIGHT_PYTHON = "nsight-python"  # the tool, and the NVTX domain of its annotati
 NSYS, TORCH_PROFILER = "nsys", "torch.profiler"  # the tools that time kernels as the program really runs them
 
 
-@dataclass(frozen=True, slots=True)
-class Notice:
+class Notice(Struct, frozen=True):
     """A warning with a stable code."""
 
     code: str
@@ -27,8 +28,7 @@ class Notice:
     stray: bool = False  # it is about a file that is no profiler output at all, such as a README beside the profiles
 
 
-@dataclass(frozen=True, slots=True)
-class Capture:
+class Capture(Struct, frozen=True):
     """How a file was captured. `host` and `command_line` are private: outputs show them only on request."""
 
     tool: str = "ncu"
@@ -41,8 +41,7 @@ class Capture:
     python: bool = False  # is the profiled program known to be a Python interpreter?
 
 
-@dataclass(frozen=True, slots=True)
-class Build:
+class Build(Struct, frozen=True):
     """What ptxas, and nvlink if it ran, printed about one kernel."""
 
     kernel: str
@@ -58,8 +57,7 @@ class Build:
     spill_load_bytes: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class NcuAdvice:
+class NcuAdvice(Struct, frozen=True):
     """One result of Nsight Compute's own rules. A `global` estimate is a cut in kernel time, in percent."""
 
     rule: str
@@ -68,8 +66,7 @@ class NcuAdvice:
     estimate_scope: Literal["global", "local"] | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """A launch's place in an nsight-python benchmark. `run` counts the calls of its annotation, from 0."""
 
     annotation: str
@@ -77,8 +74,7 @@ class Trial:
     run: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Launch:
+class Launch(Struct, frozen=True):
     """One profiled launch, or one row of a summary that stands for `invocations` of them.
 
     `metrics` holds finite numbers under the catalogue's keys; what the file lacks is absent.
@@ -112,7 +108,11 @@ class Launch:
     trial_builds: tuple[Build, ...] = ()  # of the same kernel with fewer registers, as under a cap
     capture: Capture = field(default_factory=Capture)
     profiled_as: tuple[str, int] | None = None  # the source and index of the like launch whose counters it borrows
-    table: InstructionTable | None = field(default=None, compare=False)  # its machine code, or that of a repeat
+    table: InstructionTable | None = None  # its machine code, or that of a repeat
+
+    def __eq__(self, other: object) -> bool:
+        """A launch is the same whether or not its machine code, the last field, was read."""
+        return isinstance(other, Launch) and astuple(self)[:-1] == astuple(other)[:-1]
 
     def get(self, key: str) -> float | None:
         """The metric's value, or None if the file lacks it. A key outside the catalogue is a KeyError."""
@@ -130,8 +130,7 @@ class Launch:
         return {reason: self.metrics[key] for reason in STALL_TITLES if (key := f"stall_{reason}") in self.metrics}
 
 
-@dataclass(frozen=True, slots=True)
-class Timeline:
+class Timeline(Struct, frozen=True):
     """The program as it runs without ncu, over `steps` steps. A summary has the launches and nothing more."""
 
     launches: tuple[Launch, ...] = ()
@@ -142,8 +141,7 @@ class Timeline:
     longest_wait: tuple[float, str] | None = None  # how long the GPU stood at most, and before which kernel
 
 
-@dataclass(frozen=True, slots=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """All that one or more inputs hold, in file order."""
 
     launches: tuple[Launch, ...] = ()

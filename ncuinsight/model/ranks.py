@@ -1,17 +1,15 @@
 """How the kernel time of one job differs between its ranks."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True)
-class RankTime:
+class RankTime(Struct, frozen=True):
     rank: str
     total_ns: float
     launches: int
 
 
-@dataclass(frozen=True, slots=True)
-class RankSpread:
+class RankSpread(Struct, frozen=True):
     """Of one kernel, or of all the kernels together if `kernel` is None. `times` are by total, the slowest first."""
 
     run: str | None  # "before", "after" or the user's label, where a report holds several

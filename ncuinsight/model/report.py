@@ -1,7 +1,8 @@
 """All that one report holds."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from ncuinsight.model.contests import Contest
 from ncuinsight.model.profile import Launch, Notice
@@ -11,8 +12,7 @@ from ncuinsight.model.totals import Application
 from ncuinsight.model.triage import Triage
 
 
-@dataclass(frozen=True, slots=True)
-class Results:
+class Results(Struct, frozen=True):
     """A whole report. `focus` says what `answer` is about: the first comparison, sweep or kernel, or all kernels."""
 
     focus: Literal["comparison", "sweep", "kernel", "application"]

@@ -1,7 +1,8 @@
 """What the analysis concludes. Renderers show these and decide nothing."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.model.code import Code
 from ncuinsight.model.counters import CounterReading
@@ -18,8 +19,7 @@ from ncuinsight.model.totals import Basis
 Outcome = Literal["faster", "slower", "unchanged", "incomparable"]
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """The first screen: one sentence, how sure it is, what to do, and the few numbers that prove it."""
 
     headline: str
@@ -35,8 +35,7 @@ class Answer:
     how: str = ""  # and the rest of it
 
 
-@dataclass(frozen=True, slots=True)
-class Checks:
+class Checks(Struct, frozen=True):
     """The rules that gave no finding, and two ncu calls, as arguments, that settle the undecided.
 
     `command` takes the fewest passes; `short_command` is the one to type.
@@ -48,8 +47,7 @@ class Checks:
     short_command: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class HotSpot:
+class HotSpot(Struct, frozen=True):
     """A source line, or an instruction where there is no line information, that holds a finding's stalls."""
 
     rule: str
@@ -63,8 +61,7 @@ class HotSpot:
     offset: int = 0  # of the instruction, in bytes
 
 
-@dataclass(frozen=True, slots=True)
-class KernelResult:
+class KernelResult(Struct, frozen=True):
     """One kernel in one configuration. `launch` holds the median of each metric over the repeats."""
 
     launch: Launch
@@ -111,8 +108,7 @@ class KernelResult:
         return self.forecast_alone.best is not None and self.forecast.best is None
 
 
-@dataclass(frozen=True, slots=True)
-class Factor:
+class Factor(Struct, frozen=True):
     """One term of a speedup. `key` is warps, instructions, clock, idle, remainder, waiting or stall_<reason>."""
 
     key: str
@@ -120,8 +116,7 @@ class Factor:
     speedup: float
 
 
-@dataclass(frozen=True, slots=True)
-class Accounting:
+class Accounting(Struct, frozen=True):
     """Factors that multiply to the measured speedup. The first, resident warps, is the gain expected."""
 
     factors: tuple[Factor, ...]
@@ -129,8 +124,7 @@ class Accounting:
     complete: bool = True  # false where the capture lacks the instructions or the waits, so most is left unexplained
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
+class Difference(Struct, frozen=True):
     """Something that changed between two runs, ready to print."""
 
     title: str
@@ -139,8 +133,7 @@ class Difference:
     verbatim: bool = False  # the values are the input's own text, such as a kernel's name
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     """A before and an after. `noise_pct` is the difference in time that repeats or rounding could make."""
 
     before: KernelResult
@@ -174,16 +167,14 @@ class Comparison:
         return None
 
 
-@dataclass(frozen=True, slots=True)
-class SweepPoint:
+class SweepPoint(Struct, frozen=True):
     warps_per_sm: int
     duration_ns: float
     kernel: KernelResult
     setting: str = ""  # what else tells it from the other points
 
 
-@dataclass(frozen=True, slots=True)
-class Sweep:
+class Sweep(Struct, frozen=True):
     """Configurations of one kernel doing the same work, by rising warps.
 
     `best` is the fastest, and `knee` the first to come near it. `choice`, the one to use, is the knee where the speed
@@ -198,8 +189,7 @@ class Sweep:
     explained: Comparison
 
 
-@dataclass(frozen=True, slots=True)
-class RangeTotal:
+class RangeTotal(Struct, frozen=True):
     """The kernel time inside one NVTX range; `kernels` pairs each kernel with its time there, largest first."""
 
     name: str
@@ -208,7 +198,6 @@ class RangeTotal:
     kernels: tuple[tuple[KernelResult, float], ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Unmatched:
+class Unmatched(Struct, frozen=True):
     side: Literal["before", "after"]
     kernel: KernelResult

@@ -1,10 +1,9 @@
 """The work of the tensor cores."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True)
-class TensorWork:
+class TensorWork(Struct, frozen=True):
     """A launch's matrix operations; a multiply-add is two. `type` is that of most of their inputs, such as BF16."""
 
     type: str

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 # What a pair of kernels rests on. A renamed kernel has one or more of the last three.
 Basis = Literal["user", "name", "signature", "renumbered", "only-kernel", "similar-name", "order", "shape"]
@@ -19,8 +20,7 @@ RegroupingKind = Literal["fused", "split", "replaced"]
 BY_CHANCE_PCT = 5  # among many kernels, a few pass their noise by chance, but not this
 
 
-@dataclass(frozen=True, slots=True)
-class Contribution:
+class Contribution(Struct, frozen=True):
     """One kernel's part in the change of the total, over all its shapes. A name is None where the side lacks it."""
 
     before: str | None
@@ -54,8 +54,7 @@ class Contribution:
         return self.delta_ns - self.from_launches_ns
 
 
-@dataclass(frozen=True, slots=True)
-class Regrouping:
+class Regrouping(Struct, frozen=True):
     """Kernels that became one, several, or others. `members` are places in the contributions."""
 
     kind: RegroupingKind
@@ -68,8 +67,7 @@ class Regrouping:
         return self.after_ns - self.before_ns
 
 
-@dataclass(frozen=True, slots=True)
-class CaptureDoubt:
+class CaptureDoubt(Struct, frozen=True):
     """Why a change in the total may come from the captures, and not from the code."""
 
     kind: DoubtKind
@@ -77,8 +75,7 @@ class CaptureDoubt:
     lacking: tuple[str, ...] = ()  # the kernels of which that side lacks a whole shape
 
 
-@dataclass(frozen=True, slots=True)
-class Slowdown:
+class Slowdown(Struct, frozen=True):
     """How much longer a kernel or a total takes, in percent. Negative figures are gains."""
 
     pct: float
@@ -99,8 +96,7 @@ class Slowdown:
         return Excess(self, limit_pct, "noise" if self.pct <= round(self.noise_pct, 6) else None) if over else None
 
 
-@dataclass(frozen=True, slots=True)
-class Excess:
+class Excess(Struct, frozen=True):
     """A slowdown of which some reading is over a limit. `unsure` says why it may be under it all the same."""
 
     slowdown: Slowdown
@@ -108,15 +104,13 @@ class Excess:
     unsure: Reading | Literal["noise"] | None
 
 
-@dataclass(frozen=True, slots=True)
-class Gate:
+class Gate(Struct, frozen=True):
     verdict: Literal["pass", "fail", "cannot-tell"]
     excesses: tuple[Excess, ...] = ()  # the certain ones first, then by size
     doubt: CaptureDoubt | None = None  # one that forbids a pass
 
 
-@dataclass(frozen=True, slots=True)
-class Application:
+class Application(Struct, frozen=True):
     """The kernel time of a before and an after. `contributions` add up to the difference, the largest first."""
 
     before_ns: float

@@ -1,8 +1,9 @@
 """Where an application's time goes: by kernel, by family, and in patterns that no single kernel shows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.model.estimates import Estimate
 from ncuinsight.model.findings import Confidence
@@ -13,8 +14,7 @@ Remedy = Literal["channels-last", "fuse", "fused-optimiser", "cuda-graph"]
 _MOST_NS_A_LAUNCH = {True: 100_000, False: 10_000}  # of the CPU's time: from Python, and from C++
 
 
-@dataclass(frozen=True, slots=True)
-class StepTime:
+class StepTime(Struct, frozen=True):
     """The time of all that the input covers, which is `count` steps.
 
     `kernel_ns` is what the report's kernels add up to. `busy_ns` is the time in which the GPU really works.
@@ -43,8 +43,7 @@ class StepTime:
         return self.wall_ns and max(0.0, 100 * (1 - self.busy_ns / self.wall_ns))
 
 
-@dataclass(frozen=True, slots=True)
-class KernelTotal:
+class KernelTotal(Struct, frozen=True):
     """One kernel over all its launch shapes, which are listed largest first."""
 
     shapes: tuple[KernelResult, ...]
@@ -73,8 +72,7 @@ class KernelTotal:
         return list(best.values())
 
 
-@dataclass(frozen=True, slots=True)
-class Family:
+class Family(Struct, frozen=True):
     """Kernels that do one kind of work, largest first."""
 
     name: str
@@ -85,8 +83,7 @@ class Family:
     saving_ns: float
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
+class Pattern(Struct, frozen=True):
     """Launches that one change to the program would remove or merge. `total_ns` is their time, and not a gain."""
 
     remedy: Remedy
@@ -101,8 +98,7 @@ class Pattern:
     savings_by_kernel: Mapping[str, float]  # of the kernel time, by name
 
 
-@dataclass(frozen=True, slots=True)
-class Advice:
+class Advice(Struct, frozen=True):
     """A pattern in words."""
 
     pattern: Pattern
@@ -112,8 +108,7 @@ class Advice:
     advice: str
 
 
-@dataclass(frozen=True, slots=True)
-class Triage:
+class Triage(Struct, frozen=True):
     """`kernels` and `families` are by time. `ranking` has all that is worth doing, by the time that it could save."""
 
     kernels: tuple[KernelTotal, ...] = ()
@@ -131,8 +126,7 @@ class Triage:
         return tuple(entry for entry in self.ranking if isinstance(entry, Advice))
 
 
-@dataclass(frozen=True, slots=True)
-class Conclusion:
+class Conclusion(Struct, frozen=True):
     """What the answer about an application rests on. `saving_pct` is None where most of the time cannot be judged."""
 
     total_ns: float | None

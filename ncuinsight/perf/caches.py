@@ -7,7 +7,8 @@ slowly. The counters make one reading or the other likelier.
 """
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.calibration import Calibration
@@ -31,8 +32,7 @@ _NEEDED = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Traffic:
+class Traffic(Struct, frozen=True):
     """Factors on the work of L2 and of DRAM, and on the latency of a load."""
 
     l2: float = 1.0
@@ -40,8 +40,7 @@ class Traffic:
     latency: float = 1.0
 
 
-@dataclass(frozen=True, slots=True)
-class _Bytes:
+class _Bytes(Struct, frozen=True):
     """Per block."""
 
     hits: float  # in L1

@@ -1,8 +1,9 @@
 """What it costs to fit more blocks: spills and lost ILP under a register cap, and a smaller L1."""
 
 import math
-from dataclasses import replace
 from statistics import fmean
+
+from msgspec.structs import replace
 
 from ncuinsight.code import read_code
 from ncuinsight.code.spills import count_spills

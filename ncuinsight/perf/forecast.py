@@ -1,7 +1,8 @@
 """Whether more resident blocks would speed a launch up. benchmarks/models.md describes the model."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.occupancy import better_block_size_of, steps_of
 from ncuinsight.model.change import Change

@@ -1,7 +1,9 @@
 """The one account of what limits a launch. The forecast, the rules, the fixes and the charts all read it."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.gpu.architectures import Architecture, architecture_of
 from ncuinsight.gpu.calibration import FALLBACK, Calibration, calibration_for
@@ -21,8 +23,7 @@ from ncuinsight.perf.workload import Shape, Workload, workload_of
 _IDLE = 0.7  # no unit that the file shows is fuller than this, where the queue is at one that it does not show
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True, dict=True):
     """Each unit's load and roof, the idle time, and from those the queues and caches. What the file lacks is None."""
 
     launch: Launch

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.model.estimates import PAYS, UnitLoad
 from ncuinsight.model.forecast import Measurement

@@ -1,6 +1,6 @@
 """What sets a kernel's speed, as it runs or after a change."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import Limit

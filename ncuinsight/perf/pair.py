@@ -1,8 +1,10 @@
 """A before and an after run, and the question that they pose."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.gpu.architectures import WARP_SIZE
 from ncuinsight.model.estimates import CLEAR_GAIN, PAYS
@@ -53,8 +55,7 @@ THRESHOLDS = (
 )
 
 
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(Struct, frozen=True):
     """The run that pays a cost, beside the one that does not. `stake` is the share of the time in question."""
 
     costly: Run
@@ -98,8 +99,7 @@ class Contrast:
         return below(self.growth("duration_ns"), 1 - SINGLE_RUN_NOISE_PCT / 100)
 
 
-@dataclass(frozen=True)
-class Pair(Remembering):
+class Pair(Remembering, Struct, frozen=True, dict=True):
     before: Run
     after: Run
     surest: Confidence = "confirmed"  # no cause is surer than that the two are versions of one kernel

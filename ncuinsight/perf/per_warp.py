@@ -1,7 +1,8 @@
 """What one warp of a launch does, and how costs that are counted in cycles become a Change's factors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.workload import Workload
@@ -10,8 +11,7 @@ _ISSUE_OF_BUSIEST = 0.8  # instruction issue against compute throughput, where t
 _CYCLES_PER_NS = 1.5  # where the file has no clock
 
 
-@dataclass(frozen=True, slots=True)
-class PerWarp:
+class PerWarp(Struct, frozen=True):
     instructions: float
     stay_cycles: float  # from its start to its end
     sm_cycles: float  # the kernel's duration over the warps that one SM runs

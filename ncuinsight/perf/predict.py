@@ -1,7 +1,8 @@
 """What a change would give: a speedup, a range that should hold it nine times in ten, and the next limit."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import Doubt, Estimate, Limit

@@ -7,8 +7,9 @@ Times are in units of the measured duration.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from ncuinsight.gpu.calibration import Queues
 from ncuinsight.perf.workload import Shape, Station, Workload
@@ -19,8 +20,7 @@ _LEAST_OF_UNQUEUED = 0.5  # of the time outside visible queues
 _LEAST_OF_STAY = 0.3  # when the file shows no queues
 
 
-@dataclass(frozen=True, slots=True)
-class Scenario:
+class Scenario(Struct, frozen=True):
     """A way to run the kernel. `use` is each station's busy time; the latencies are factors on a block's own."""
 
     shape: Shape
@@ -30,8 +30,7 @@ class Scenario:
     bursts: float | None = None  # as in a Change
 
 
-@dataclass(frozen=True, slots=True)
-class Pace:
+class Pace(Struct, frozen=True):
     """`use` holds each station's use during a full wave."""
 
     speedup: float

@@ -1,7 +1,8 @@
 """The range around an estimate, which should hold the truth nine times in ten."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.calibration import Spread
 from ncuinsight.model.change import Change

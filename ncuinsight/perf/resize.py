@@ -1,8 +1,9 @@
 """Another block size as a Change: what fits, how the grid follows, and what barriers and each block's overhead cost."""
 
 import math
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.architectures import WARP_SIZE, Architecture
 from ncuinsight.gpu.occupancy.launch import fit_of

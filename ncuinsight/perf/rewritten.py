@@ -6,8 +6,9 @@ instructions and loads.
 """
 
 import math
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from ncuinsight.code import read_code
 from ncuinsight.gpu.architectures import SECTOR_BYTES

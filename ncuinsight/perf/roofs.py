@@ -6,7 +6,8 @@ Here every load is over the whole kernel, so that they compare.
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.calibration import Calibration, Roofs
 from ncuinsight.gpu.products import has_half_rate_accumulation, has_slow_fp64

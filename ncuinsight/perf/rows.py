@@ -5,7 +5,8 @@ such a kernel writes about a row, so loads beyond its stores are taken for passe
 """
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.perf.limits import Limits
@@ -14,16 +15,14 @@ _NEEDED = ("global_load_sectors", "global_store_sectors", "dram_read_bytes", "l2
 _MOST_PASSES = 4
 
 
-@dataclass(frozen=True, slots=True)
-class RowTraffic:
+class RowTraffic(Struct, frozen=True):
     """Factors on DRAM's work, and on the latency of a load."""
 
     dram: float
     latency: float
 
 
-@dataclass(frozen=True, slots=True)
-class Rows:
+class Rows(Struct, frozen=True):
     """Bytes per block."""
 
     limits: Limits

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeVar
+
+from msgspec import Struct
 
 from ncuinsight.code import read_code
 from ncuinsight.gpu.occupancy import occupancy_of
@@ -22,8 +23,7 @@ from ncuinsight.perf.roofs import FULL, NEARLY_FULL
 _Value = TypeVar("_Value")
 
 
-@dataclass(frozen=True, eq=False)
-class Derived:
+class Derived(Struct, frozen=True, eq=False):
     """A quantity computed from the counters; None where the file lacks them."""
 
     title: str
@@ -52,8 +52,7 @@ class Remembering:
         return {}
 
 
-@dataclass(frozen=True)
-class Run(Remembering):
+class Run(Remembering, Struct, frozen=True, dict=True):
     """`spread_pct` is how far the repeats' durations lie apart, or None without repeats."""
 
     launch: Launch

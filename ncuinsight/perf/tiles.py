@@ -5,8 +5,10 @@ feeds them, or of the gaps between tiles, and an edit is sized by the busy times
 """
 
 import math
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.code.matrix import Feed, MatrixLoop, read_matrix_loop
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
@@ -80,8 +82,7 @@ def blend(*times: float) -> float:
     return math.pow(sum(math.pow(time, _SHARPNESS) for time in times), 1 / _SHARPNESS)
 
 
-@dataclass(frozen=True)
-class Tiles:
+class Tiles(Struct, frozen=True):
     """What needs the machine code is None without it."""
 
     run: Run

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.forecast import Measurement, WhatIf

@@ -4,7 +4,7 @@ At a roof, waits stretch until the resident warps fill the time, so the stalls s
 them. Each kind of wait is therefore capped by what its instructions take on an idle GPU, one after the other.
 """
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.calibration import Timings
@@ -17,8 +17,7 @@ _BRANCHES_CROSSED = 2  # a load is seldom hoisted over more, so a loop that is n
 _SPECIAL_RATE = 8  # issue slots for each slot of the special-function pipe
 
 
-@dataclass(frozen=True, slots=True)
-class Unloaded:
+class Unloaded(Struct, frozen=True):
     """Shares of a warp's time: for all but loads, for loads one after the other, and the measured wait for them."""
 
     own: float

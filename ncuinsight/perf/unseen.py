@@ -5,7 +5,8 @@ promised stops at one over the sum of the hazards. The range still reaches up to
 """
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.gpu.calibration import Uncounted
 from ncuinsight.model.estimates import Suspect
@@ -20,8 +21,7 @@ _LEAST_PCT = 0.05  # the printed figures stop at two decimals
 _L2_FILL_CYCLES = 30_000
 
 
-@dataclass(frozen=True, slots=True)
-class Hazard:
+class Hazard(Struct, frozen=True):
     rate: float
     suspect: Suspect  # the largest part of it
 

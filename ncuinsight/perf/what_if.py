@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import Estimate

@@ -1,7 +1,8 @@
 """Whether two runs did the same job. Block size, tiling and spills change threads and instructions, not the job."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import (
@@ -40,8 +41,7 @@ STREAMS_PCT = Threshold(5, "DRAM utilisation, %", "With less, DRAM traffic is in
 THRESHOLDS = (SAME_COUNT, SAME_ESTIMATE, IN_STEP, ARITHMETIC, UNRELATED, STREAMS_PCT)
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(Struct, frozen=True):
     """`measures` back the answer, unless the input states the sizes; `scale` is after over before."""
 
     verdict: Literal["same", "different", "unknown"]

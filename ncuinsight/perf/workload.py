@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.gpu.calibration import Calibration
 from ncuinsight.model.estimates import UnitLoad
@@ -28,8 +29,7 @@ _STATIONS: dict[str, Station] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
+class Shape(Struct, frozen=True):
     """The grid as one SM sees it."""
 
     blocks: float  # that the average SM runs
@@ -56,8 +56,7 @@ class Shape:
         return math.ceil(self.most_blocks / self.resident)
 
 
-@dataclass(frozen=True, slots=True)
-class Demand:
+class Demand(Struct, frozen=True):
     """One reading of how long a station is busy, as a share of the measured duration."""
 
     unit: str
@@ -67,8 +66,7 @@ class Demand:
     load: UnitLoad | None = None  # None for a queue that only the stalls or the waits show
 
 
-@dataclass(frozen=True, slots=True)
-class Workload:
+class Workload(Struct, frozen=True):
     """Shares are of the measured duration. `use` runs from 0 to 1 at the measured speed."""
 
     shape: Shape

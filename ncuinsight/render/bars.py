@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.model.catalogue import STALL_TITLES
 from ncuinsight.model.estimates import UnitLoad
@@ -19,8 +21,7 @@ _NOT_REPORTED = "n/a"
 _SMALLEST_STEP = math.log(1.02)
 
 
-@dataclass(frozen=True, slots=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """`kind` is a CSS class; `tick` marks a roof, or 1x in the waterfall."""
 
     kind: str
@@ -29,8 +30,7 @@ class Bar:
     tick: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(Struct, frozen=True):
     title: str
     value: str
     bars: Sequence[Bar]
@@ -40,8 +40,7 @@ class Row:
     note: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Chart:
+class Chart(Struct, frozen=True):
     rows: Sequence[Row]
     caption: str
     ticks: Sequence[tuple[float, str]] = ()  # a scale under the last track

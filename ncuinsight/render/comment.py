@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.model.quantities import counted
 from ncuinsight.model.report import Results
@@ -17,8 +19,7 @@ _FEW_PAIRS = 5  # of more, the unchanged ones are only counted
 _NAMES = ("Files", "Host", "Command line")
 
 
-@dataclass(frozen=True, slots=True)
-class _Room:
+class _Room(Struct, frozen=True):
     """How many rows a table may have, and how many subjects beside the main one get a section."""
 
     rows: int

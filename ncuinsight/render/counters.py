@@ -1,7 +1,8 @@
 """Finds the counters behind a figure, so that a reader can check it against the capture."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.model.catalogue import CATALOGUE
 from ncuinsight.model.code import Code
@@ -35,7 +36,7 @@ class _Watched(Mapping[str, float]):
         return len(self._metrics)
 
 
-class _WatchedRun(Run):
+class _WatchedRun(Run, frozen=True):
     @property
     def code(self) -> Code | None:
         code = super().code

@@ -1,7 +1,8 @@
 """Content without markup. Every string in it is plain text, which each markup's writer escapes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
 class Strong(str):
@@ -17,24 +18,20 @@ class Code(str):
 Line = Sequence[str]  # pieces to join with spaces; empty ones are dropped
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(Struct, frozen=True):
     line: Line
     level: int = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     line: Line
 
 
-@dataclass(frozen=True, slots=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     lines: Sequence[Line]
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
+class Table(Struct, frozen=True):
     """`numeric` holds the places of the columns that align right."""
 
     header: Sequence[str]
@@ -42,15 +39,13 @@ class Table:
     numeric: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(Struct, frozen=True):
     """A shell command on one line, already quoted."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Folded:
+class Folded(Struct, frozen=True):
     """Detail that stays closed where the markup can fold it. The title is ours, never a user's."""
 
     title: str

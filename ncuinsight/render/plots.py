@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
 from string import ascii_uppercase
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.explain.opportunities import speedup_text
 from ncuinsight.model.forecast import WhatIf
@@ -22,8 +24,7 @@ _RESOURCES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(Struct, frozen=True):
     x: float
     y: float
     label: str = ""
@@ -33,8 +34,7 @@ class Mark:
     chosen: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Plot:
+class Plot(Struct, frozen=True):
     """`line`, `band`, `ideal` and `joined` are SVG point lists. `description` gives every figure in words."""
 
     x_title: str
@@ -53,8 +53,7 @@ class Plot:
     runs: Sequence[tuple[str, str]] = ()  # each mark's label, and the run that it stands for
 
 
-@dataclass(frozen=True, slots=True)
-class _Frame:
+class _Frame(Struct, frozen=True):
     right: float
     top: float
 
@@ -65,8 +64,7 @@ class _Frame:
         return " ".join("{:.1f},{:.1f}".format(*self.at(*point)) for point in points)
 
 
-@dataclass(frozen=True, slots=True)
-class _Measured:
+class _Measured(Struct, frozen=True):
     warps: int
     speedup: float
     label: str = ""

@@ -3,11 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import count, groupby, pairwise, takewhile
 
 from markupsafe import Markup
+from msgspec import Struct, field
 
 from ncuinsight.model.code import Access, Code, Executed, Loop
 from ncuinsight.model.instructions import SourceLine
@@ -28,8 +28,7 @@ _CONSTANT = re.compile(r"(?:#\s*define\s+(\w+)\s+|(?:static )?const(?:expr)? (?:
 _Place = tuple[str, int]  # a file and a line; or, without line information, no file and an instruction's offset
 
 
-@dataclass
-class Line:
+class Line(Struct):
     """A line of source. Where the code has no line information, it is one instruction."""
 
     file: str
@@ -55,8 +54,7 @@ class Line:
         return len(busiest.loop.nest) if busiest and busiest.loop else 0
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Struct, frozen=True):
     lines: Sequence[Line]
     samples: int  # of the whole kernel; 0 where they are too few, and the shares are of the instructions executed
     duration_ns: float | None

@@ -1,9 +1,9 @@
 """The short answer, for a terminal or a pipe."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import click
+from msgspec.structs import replace
 from rich.console import RenderableType
 from rich.text import Text
 

@@ -1,7 +1,8 @@
 """The same code ran with another block size: says how that changed the time."""
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.fixes.phrases import at_threads, either, quote, went
 from ncuinsight.gpu.architectures import WARP_SIZE
@@ -35,8 +36,7 @@ _FEW_WAVES = 4
 _LANES = Derived("Threads per warp", "", lambda run: run["block_size"] / math.ceil(run["block_size"] / WARP_SIZE))
 
 
-@dataclass(frozen=True)
-class _Effect:
+class _Effect(Struct, frozen=True):
     """What the slower block size does. `worse` follows "blocks of N threads", and `better` the same for the other."""
 
     worse: str

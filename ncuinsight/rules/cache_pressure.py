@@ -1,7 +1,8 @@
 """More warps, or a larger carve-out, left each warp less L1 or L2."""
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.fixes.phrases import against, at_warps, either, statement
 from ncuinsight.fixes.tally import global_traffic
@@ -35,8 +36,7 @@ _EXPERIMENT = (
 _GLOBAL_MISSES = Derived("Global data read from L2", "byte", lambda run: global_traffic(run)[0])
 
 
-@dataclass(frozen=True)
-class _Overflow:
+class _Overflow(Struct, frozen=True):
     cache: str
     misses: float  # per request, costly over cheap
     traffic: Measure

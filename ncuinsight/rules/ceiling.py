@@ -1,6 +1,7 @@
 """The saturated units of a run or a pair, which the rules on saturation share out between them."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.fixes import form_of
 from ncuinsight.fixes.phrases import at_warps
@@ -43,8 +44,7 @@ _INFERRED_WEIGHT = 0.7  # ranks a roof that was not counted below a cause that w
 _UNCORROBORATED_WEIGHT = 0.6
 
 
-@dataclass(frozen=True)
-class Ceiling:
+class Ceiling(Struct, frozen=True):
     load: UnitLoad
     unit: str
     confidence: Confidence

@@ -1,7 +1,9 @@
 """Runs the rules on one run or on a pair, and ranks what they find."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.model.catalogue import CATALOGUE
 from ncuinsight.model.findings import Confidence, Finding, Judgement, RuledOut, Undecided, least_sure
@@ -27,8 +29,7 @@ SYMPTOM = Threshold(
 )
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     ruled_out: tuple[RuledOut, ...] = ()
     undecided: tuple[Undecided, ...] = ()

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.fixes import FIXES
 from ncuinsight.fixes.fix import Cause, Fix
@@ -49,8 +51,7 @@ def rule_for(fix: Fix, cause: Cause) -> Rule:
     )
 
 
-@dataclass(frozen=True)
-class FlawJudge:
+class FlawJudge(Struct, frozen=True):
     fix: Fix
     cause: Cause
 

@@ -1,6 +1,7 @@
 """Independent work inside each thread hides latency as well as more warps do, and registers pay for it."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.fixes.in_code import name_stretch
 from ncuinsight.fixes.phrases import at_warps, either, quote
@@ -80,8 +81,7 @@ RESULT_WAITS = Derived(
 )
 
 
-@dataclass(frozen=True)
-class _Loss:
+class _Loss(Struct, frozen=True):
     summary: str
     lost: str
     won: str

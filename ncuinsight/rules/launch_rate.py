@@ -1,6 +1,6 @@
 """Blocks end faster than the GPU can start them."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes.phrases import against, either, naming_run
 from ncuinsight.model.findings import Finding, Judgement, RuledOut, confidence

@@ -3,7 +3,7 @@
 The occupancy calculator, which has a build log or a register count but no profile, gives this finding too.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.gpu.occupancy.launch import fit_of
 from ncuinsight.gpu.occupancy.limits import Fit, calculate, most_registers

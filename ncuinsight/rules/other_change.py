@@ -1,6 +1,7 @@
 """Occupancy is not the reason: says what did change."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ncuinsight.fixes import FIXES_BY_ID, form_of
 from ncuinsight.fixes.edits import changes_of
@@ -25,8 +26,7 @@ BUSY_PCT = Threshold(
 )
 
 
-@dataclass(frozen=True)
-class _Count:
+class _Count(Struct, frozen=True):
     label: str
     measures: tuple[Measure, ...]  # the first that both runs have is used
     load: str | None  # the unit that must be busy for it to matter

@@ -1,7 +1,8 @@
 """The form of a rule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.model.findings import Judgement, Role
 from ncuinsight.model.threshold import Threshold
@@ -9,8 +10,7 @@ from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """One cause.
 
     `advice` is the general lesson, in the terms of CUDA C++.

@@ -1,6 +1,6 @@
 """Shared memory's pipe is full, or values moved there cost time. Bank conflicts are judged as their fix sizes them."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.fixes import bank_conflicts
 from ncuinsight.fixes.phrases import either, naming_run, quote, went

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from ncuinsight.tickets.intake.post_parser import prose
 from ncuinsight.tickets.trackers.tracker import Markup
@@ -20,8 +21,7 @@ _LINE = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Marker:
+class Marker(Struct, frozen=True):
     """Digests of what the ticket offered, and of what was read from that.
 
     While a file is to be tried again, `offered` is `UNSETTLED` and a digest of those that failed, so it fits no offer.

@@ -1,7 +1,8 @@
 """Analyses what a ticket holds."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from ncuinsight.api import analyze, compare
 from ncuinsight.errors import InputError, MachineFault, TrackerError
@@ -12,16 +13,14 @@ from ncuinsight.tickets.intake.runs import GroupedFiles, Pairing, Version, pairi
 from ncuinsight.tickets.marker import Marker
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(Struct, frozen=True):
     """One report: of a pairing, or else of all the runs together."""
 
     results: Results
     pairing: Pairing | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(Struct, frozen=True):
     """The first section is the main one. `unlike` holds the pairings that have no kernel in common."""
 
     files: GroupedFiles

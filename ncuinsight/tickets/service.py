@@ -1,11 +1,12 @@
 """One ticket from start to end, the same on every tracker."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
+
+from msgspec import Struct
 
 from ncuinsight.errors import TrackerError
 from ncuinsight.model.quantities import counted
@@ -21,16 +22,14 @@ from ncuinsight.tickets.trackers.tracker import Tracker
 MOST_READINGS = 10  # of one ticket in one run; a first comment takes up to three
 
 
-@dataclass(frozen=True, slots=True)
-class Served:
+class Served(Struct, frozen=True):
     """What became of the comment. With a `fault`, it stands but is not all that it should be."""
 
     outcome: Literal["posted", "updated", "unchanged", "no profile"]
     fault: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class TicketService:
+class TicketService(Struct, frozen=True):
     """Serves the tickets of one project. `keep` receives each review, for a caller that saves the report."""
 
     tracker: Tracker

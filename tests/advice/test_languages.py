@@ -1,10 +1,10 @@
 """The advice is in the terms of the kernel's language, and has the launch's own numbers."""
 
 import re
-from dataclasses import replace
 from typing import get_args
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.explain.advice import Bound, Flaw, advise_on_bound, advise_on_flaw, is_editable

@@ -1,8 +1,7 @@
 """First screens for programs and GPUs that nothing was fitted to."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.fixes.edits import changes_of

@@ -1,8 +1,7 @@
 """A sweep gives one point to use, and the cause of the two runs that it names."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from tests.paths import FIXTURES

@@ -1,8 +1,9 @@
 """Real captures as launches, to be edited and written back as exports."""
 
 import csv
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.catalogue import CATALOGUE

@@ -1,10 +1,10 @@
 """The gates never pass a regression, however its capture is damaged, and always pass a rerun."""
 
 import random
-from dataclasses import replace
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.gate import decide

@@ -1,10 +1,10 @@
 """Where a history says that things stand: the slowdowns that lasted, and the runs that cannot be trusted."""
 
 import random
-from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.trends import Tolerance, find_trend, measure_noise

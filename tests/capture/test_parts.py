@@ -4,12 +4,12 @@ import re
 import shutil
 import subprocess
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.capture.choosing import choose_launches

@@ -1,9 +1,9 @@
 """Facts from captured launches, against what their source says."""
 
 import tarfile
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.edits.score import SETS

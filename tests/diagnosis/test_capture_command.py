@@ -2,9 +2,9 @@
 
 import shutil
 import subprocess
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.capture_command import checks_of

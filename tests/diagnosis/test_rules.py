@@ -2,10 +2,10 @@
 
 import math
 import random
-from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.diagnosis.score import SETS, read_table

@@ -1,6 +1,6 @@
 """The measured fixes' launches as runs, by the name FAMILY.FIXED."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from benchmarks.fixes.launches import FOR_FITTING, exports, load_launch
 from benchmarks.fixes.score import read_steps

@@ -2,10 +2,10 @@
 
 import re
 import tarfile
-from dataclasses import replace
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.edits import score

@@ -2,9 +2,9 @@
 
 import math
 import random
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
 from ncuinsight.fixes.edits import changes_of

@@ -2,11 +2,11 @@
 
 import copy
 import pickle
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.edits.score import SETS as EDIT_SETS

@@ -1,10 +1,10 @@
 """Roofs that differ from Hopper's, and limits that a capture cannot show."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.catalogue import CATALOGUE

@@ -1,12 +1,12 @@
 """What must hold for any launch, however sparse or odd its figures."""
 
 import math
-from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from ncuinsight.explain.reasons import reason_for
 from ncuinsight.gpu.occupancy import occupancy_of, steps_of

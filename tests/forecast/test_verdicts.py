@@ -1,8 +1,7 @@
 """Each mechanism and verdict, on a real launch that shows it."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 from ncuinsight.explain.kernel import SHAPE_KEYS
 from ncuinsight.explain.limits import limit_text

@@ -1,11 +1,11 @@
 """What must hold for the ways of any launch, however sparse or odd its figures."""
 
 import math
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.profile import Build

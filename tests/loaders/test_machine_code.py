@@ -2,9 +2,9 @@
 
 import re
 import tarfile
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.edits.score import SETS

@@ -3,9 +3,9 @@
 import os
 import shutil
 import subprocess
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from ncuinsight.errors import InputError
 from ncuinsight.loaders import load

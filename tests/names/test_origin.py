@@ -1,12 +1,12 @@
 """Whose kernel it is, and in which language."""
 
 import tarfile
-from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.names.languages import language_of

@@ -1,10 +1,9 @@
 """Known figures for GPUs that NVIDIA's header does not cover, and the backward answers against the forward one."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from ncuinsight.explain.occupancy import headroom_text, needs_text
 from ncuinsight.gpu.architectures import ARCHITECTURES, KIB

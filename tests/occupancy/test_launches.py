@@ -1,11 +1,11 @@
 """Occupancy of loaded launches: every real capture, and inputs that leave most figures out."""
 
 import tarfile
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from ncuinsight.gpu.architectures import ARCHITECTURES, KIB, architecture_of
 from ncuinsight.gpu.occupancy import curves_of, headroom_of, l1_bytes, occupancy_of, steps_of

@@ -1,9 +1,11 @@
 """Real reports of each shape, and one whose every free text is hostile."""
 
-import dataclasses
 import html
 import re
 from functools import cache
+
+import msgspec
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.profile import Notice
@@ -66,7 +68,7 @@ def results_of(shape):
 
 @cache
 def hostile(shape, text=HOSTILE):
-    results = dataclasses.replace(results_of(shape), warnings=(Notice("truncated", "cut"),))
+    results = replace(results_of(shape), warnings=(Notice("truncated", "cut"),))
     return _with_text(results, "", text, {})
 
 
@@ -77,10 +79,10 @@ def _with_text(value, field, text, done):
         return value
     if isinstance(value, tuple):
         return tuple(_with_text(item, field, text, done) for item in value)
-    if not dataclasses.is_dataclass(value):
+    if not isinstance(value, msgspec.Struct):
         return value
     if id(value) not in done:  # one kernel is held in several places, and must stay one object
-        names = (entry.name for entry in dataclasses.fields(value))
+        names = (entry.name for entry in msgspec.structs.fields(value))
         changes = {name: _with_text(getattr(value, name), name, text, done) for name in names}
-        done[id(value)] = dataclasses.replace(value, **changes)
+        done[id(value)] = replace(value, **changes)
     return done[id(value)]

@@ -1,8 +1,8 @@
-import dataclasses
 import math
 import re
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.occupancy import Curve
@@ -69,7 +69,7 @@ def test_a_sweep_is_drawn_in_warps_and_against_the_point_to_use():
 def test_no_measured_run_is_drawn_above_the_roof():
     (pair,) = results_of("pair").comparisons
     assert plots.comparison_speed(pair).roof is not None
-    assert plots.comparison_speed(dataclasses.replace(pair, speedup=1.3)).roof is None
+    assert plots.comparison_speed(replace(pair, speedup=1.3)).roof is None
 
 
 @pytest.mark.slow

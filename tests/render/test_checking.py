@@ -1,9 +1,9 @@
 """What lets a reader check the verdict: counters, workings, traffic, and one figure for each unit."""
 
 import re
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.loaders.binary.timelines import bin_timelines

@@ -1,10 +1,10 @@
-import dataclasses
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 from ncuinsight.render import jira, markdown
 from ncuinsight.render.document import Bullets, Code, Command, Heading, Paragraph, Strong, Table
@@ -101,7 +101,7 @@ def test_the_comment_carries_the_answer(shape):
 @pytest.mark.parametrize("limit", [30_000, 5000, 600])
 def test_a_huge_report_keeps_its_answer_within_the_limit(render, limit):
     results = hostile("transformer", "<long_name>" * 400)
-    results = dataclasses.replace(results, kernels=results.kernels * 50, warnings=results.warnings * 1000)
+    results = replace(results, kernels=results.kernels * 50, warnings=results.warnings * 1000)
     text = render(results, limit=limit)
     assert len(text) <= limit
     assert results.answer.confidence in text

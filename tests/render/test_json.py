@@ -1,9 +1,9 @@
-import dataclasses
 import json
 import math
 
 import pytest
 from jsonschema import Draft202012Validator
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.findings import Evidence
@@ -49,8 +49,8 @@ def test_a_comparison_has_both_sides_and_points_into_kernels():
 
 def test_what_is_not_finite_becomes_null():
     results = results_of("basic")
-    answer = dataclasses.replace(results.answer, proof=(Evidence("Ratio", math.inf, before=math.nan),))
-    (figure,) = json.loads(to_json(dataclasses.replace(results, answer=answer)))["answer"]["proof"]
+    answer = replace(results.answer, proof=(Evidence("Ratio", math.inf, before=math.nan),))
+    (figure,) = json.loads(to_json(replace(results, answer=answer)))["answer"]["proof"]
     assert (figure["value"], figure["before"]) == (None, None)
 
 

@@ -1,8 +1,7 @@
 """The source view: each line's cost, its instructions, a pair's diff, and what must stay off the page."""
 
-from dataclasses import replace
-
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.model.instructions import InstructionTable, SourceLine

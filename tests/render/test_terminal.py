@@ -1,8 +1,8 @@
-import dataclasses
 import shlex
 
 import click
 import pytest
+from msgspec.structs import replace
 
 from ncuinsight.render.terminal import to_text
 from tests.render.samples import SHAPES, hostile, results_of
@@ -34,8 +34,8 @@ def test_names_cannot_drive_the_terminal(shape):
 def test_a_printed_command_gives_the_shell_the_same_arguments():
     results = results_of("basic")
     arguments = ("ncu", "--kernel-name", "regex:k<'a', $(id)>; `id`")
-    answer = dataclasses.replace(results.answer, command=arguments)
-    text = to_text(dataclasses.replace(results, answer=answer), width=40)
+    answer = replace(results.answer, command=arguments)
+    text = to_text(replace(results, answer=answer), width=40)
     (line,) = (line for line in text.splitlines() if "--kernel-name" in line)
     assert tuple(shlex.split(line)) == arguments
 

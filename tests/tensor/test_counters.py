@@ -1,9 +1,9 @@
 """Counters whose names and meanings differ between chips."""
 
 import csv
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.kernel.opportunities import list_opportunities

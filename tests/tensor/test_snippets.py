@@ -6,10 +6,10 @@ import pkgutil
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from ncuinsight.analysis.kernel.opportunities import list_opportunities
 from ncuinsight.explain.advice import advise_on_flaw

@@ -1,9 +1,9 @@
 """Matrix kernels: what is read from their code, and what they are told."""
 
 import random
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.kernel.opportunities import list_opportunities

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import validate
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.assemble import Side

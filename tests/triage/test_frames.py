@@ -1,11 +1,10 @@
 """pandas in and out."""
 
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.loaders.frames import read_frame

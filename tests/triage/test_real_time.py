@@ -2,12 +2,12 @@
 
 import json
 import tarfile
-from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.applications import score

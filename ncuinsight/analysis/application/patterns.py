@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.application.real_time import is_filtered
 from ncuinsight.analysis.application.sizing import size_graph, size_saving, whole_ns

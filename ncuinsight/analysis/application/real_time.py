@@ -4,7 +4,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.analysis.repeats import Group, group_repeats
 from ncuinsight.analysis.selection import Selection

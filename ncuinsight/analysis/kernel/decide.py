@@ -1,7 +1,8 @@
 """The one decision about a kernel: what limits it, what to do next, and how sure that is. It words nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.explain.advice import is_editable
 from ncuinsight.fixes import debug_build

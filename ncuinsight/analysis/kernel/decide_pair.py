@@ -1,7 +1,8 @@
 """The one decision about a before and an after: why they differ, and what to do. It words nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.fixes import debug_build
 from ncuinsight.model.decision import Action, Decision

@@ -1,7 +1,8 @@
 """A launch's flaws, ranked by what fixing each would give."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.explain.advice import advise_on_flaw
 from ncuinsight.fixes import FIXES, FIXES_BY_ID, debug_build

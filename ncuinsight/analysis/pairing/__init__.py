@@ -1,7 +1,8 @@
 """Matches the kernels of a before with those of an after, from the surest evidence to the weakest."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.analysis.pairing.declared import Declared
 from ncuinsight.analysis.pairing.fusion import Fusion, find_fusions
@@ -18,8 +19,7 @@ from ncuinsight.model.totals import Basis
 __all__ = ["Declared", "Fusion", "Match", "Pairing", "pair_up"]
 
 
-@dataclass(frozen=True)
-class Pairing:
+class Pairing(Struct, frozen=True):
     """`matches` says how each was made. A group is in several where it is the baseline of several variants."""
 
     matches: dict[Match, tuple[Basis, ...]]

@@ -1,7 +1,8 @@
 """What the user says became of the kernels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.selection import match_names
@@ -10,8 +11,7 @@ from ncuinsight.model.names.short import function_name
 from ncuinsight.model.names.spelling import name_key
 
 
-@dataclass(frozen=True)
-class Declared:
+class Declared(Struct, frozen=True):
     pairs: Sequence[tuple[str, str]] = ()  # a kernel, and its new name
     fused: Sequence[tuple[str, str]] = ()  # a kernel, and the one that took over its work
     removed: Sequence[str] = ()  # kernels that are launched less often, or not at all

@@ -5,7 +5,8 @@ A fusion or a split excuses a slower kernel, so the names must show it or the us
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.analysis.pairing.matching import Match, bucket
 from ncuinsight.analysis.pairing.order import Loose, find_loose
@@ -20,8 +21,7 @@ from ncuinsight.model.totals import RegroupingKind
 _MOST_PARTS = 12  # a longer stretch of kernels that went is another program, not a fusion
 
 
-@dataclass(frozen=True)
-class Fusion:
+class Fusion(Struct, frozen=True):
     kind: RegroupingKind
     groups: tuple[Group, ...]  # of both sides
 

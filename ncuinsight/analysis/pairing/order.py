@@ -1,14 +1,14 @@
 """Where the kernels that have no counterpart yet lie among those that have one."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ncuinsight.analysis.pairing.matching import Match
 from ncuinsight.analysis.repeats import Group, count_per_file
 
 
-@dataclass(eq=False)
-class Loose:
+class Loose(Struct, eq=False):
     """A kernel's unmatched groups.
 
     A neighbour is a direction and the match that comes next that way, or None at the end of the capture. `distances`

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
+
+from msgspec import Struct
 
 from ncuinsight.analysis.pairing.matching import Match, take_best
 from ncuinsight.analysis.pairing.order import Loose, find_loose
@@ -26,8 +27,7 @@ _MAIN_SHARE = 0.8
 _MOST_SHARING = 36  # a trait that more pairs than this share picks out none of them
 
 
-@dataclass(frozen=True)
-class _Likeness:
+class _Likeness(Struct, frozen=True):
     name: float
     order: bool  # they have a matched neighbour in common
     place: bool  # and lie equally far from it

@@ -1,9 +1,10 @@
 """Theoretical occupancy against one resource at a time, with the others as they are."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.occupancy.limits import Demand, Fit, calculate, most_registers, most_shared
 from ncuinsight.gpu.occupancy.steps import carve_out_is_held

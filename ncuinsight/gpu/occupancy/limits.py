@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from ncuinsight.gpu.architectures import WARP_SIZE, Architecture, warps_in
 from ncuinsight.model.occupancy import Limiter, Occupancy
@@ -11,8 +12,7 @@ from ncuinsight.model.occupancy import Limiter, Occupancy
 _FERMI_COARSE_REGISTERS = frozenset({21, 22, 29, 30, 37, 38, 45, 46})
 
 
-@dataclass(frozen=True, slots=True)
-class Demand:
+class Demand(Struct, frozen=True):
     """What one block asks for; None is unknown. `shared_bytes` leaves out what the driver reserves."""
 
     block_size: int
@@ -26,8 +26,7 @@ class Demand:
         return warps_in(self.block_size)
 
 
-@dataclass(frozen=True, slots=True)
-class Fit:
+class Fit(Struct, frozen=True):
     """A demand on an SM, and the occupancy that comes of it."""
 
     sm: Architecture

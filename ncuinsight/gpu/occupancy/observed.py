@@ -1,8 +1,9 @@
 """Which resource would explain an observed occupancy that the known figures do not give."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import ceil
+
+from msgspec.structs import replace
 
 from ncuinsight.gpu.architectures import MAX_BARRIERS
 from ncuinsight.gpu.occupancy.limits import (

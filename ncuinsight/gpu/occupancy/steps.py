@@ -1,6 +1,6 @@
 """The calculator backwards: what another number of blocks takes, and how far the next drop is."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.gpu.occupancy.limits import (
     Fit,

@@ -1,6 +1,6 @@
 """What a chosen occupancy takes, and which block size gives the most."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ncuinsight.gpu.occupancy.limits import Fit, calculate, carve_out_for, most_registers, most_shared
 from ncuinsight.gpu.occupancy.steps import steps

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+
+from msgspec import Struct, field
 
 from ncuinsight.model.names.languages import is_python
 from ncuinsight.model.profile import Capture
@@ -33,8 +34,7 @@ class Block(NamedTuple):
     has_strings: bool
 
 
-@dataclass(slots=True)
-class Outline:
+class Outline(Struct):
     """`blocks` are the sound ones. The first is the file's header."""
 
     blocks: list[Block] = field(default_factory=list)

@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from ncuinsight.errors import CAPTURE, COPY_AGAIN, InputError
 from ncuinsight.loaders.binary.container import outline_of

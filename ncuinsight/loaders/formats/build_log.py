@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.loaders.launch_builder import parse_compute_capability
 from ncuinsight.model.names.spelling import kernel_name, name_key, parameter_key

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import islice
+
+from msgspec import Struct, field
 
 from ncuinsight.errors import EXPORT_AGAIN, InputError
 from ncuinsight.loaders.instructions import COUNTERS, Row
@@ -29,8 +30,7 @@ _STALLS = {f"stall_{name}": reason for name, reason in ({one: one for one in STA
 _COUNTS = {name: key for key, counter in COUNTERS.items() for name in counter}
 
 
-@dataclass
-class Section:
+class Section(Struct):
     """The instructions of one function; where the page shows source too, only those from one file."""
 
     function: str

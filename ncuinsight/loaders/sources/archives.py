@@ -4,10 +4,11 @@ import errno
 import io
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import IO, cast
+
+from msgspec import Struct
 
 from ncuinsight.errors import COPY_AGAIN, InputError
 from ncuinsight.loaders import limits
@@ -33,8 +34,7 @@ class OverLimit(InputError):
     """Ends the unpacking of everything that an input holds."""
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(Struct, frozen=True):
     """`name` is empty for the one stream of a compressed file."""
 
     name: str

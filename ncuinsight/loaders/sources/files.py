@@ -9,9 +9,10 @@ import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+
+from msgspec import Struct
 
 from ncuinsight.errors import CAPTURE, COPY_AGAIN, MORE_MEMORY, InputError, MachineFault
 from ncuinsight.loaders import limits
@@ -24,8 +25,7 @@ STANDARD_INPUT = "-"
 _HEAD_BYTES = 512  # enough for every signature
 
 
-@dataclass(frozen=True, slots=True)
-class InputFile:
+class InputFile(Struct, frozen=True):
     """`cut` is for a file whose archive ended early."""
 
     name: str

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from html.parser import HTMLParser
 from itertools import count
+
+from msgspec import Struct
 
 _START = re.compile(r"(?i)<table[\s>]")
 # The Markdown for what changes a value's meaning: a footnote's mark is no digit, nor is a value that is struck out.
@@ -14,8 +15,7 @@ _LONGEST_TABLE = 2**24
 _WIDEST_SPAN = 100
 
 
-@dataclass(slots=True)
-class _Cell:
+class _Cell(Struct):
     is_heading: bool
     rows: int
     columns: int

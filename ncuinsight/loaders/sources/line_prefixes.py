@@ -6,9 +6,10 @@ A prefix is a clock, which is thrown away, and a tag, which tells the output of 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain, groupby, pairwise
+
+from msgspec import Struct
 
 from ncuinsight.loaders.sources.windows import take_windows
 
@@ -55,8 +56,7 @@ _LONGEST_PREFIX = 300
 _MOST_PREFIXES = 256
 
 
-@dataclass(frozen=True, slots=True)
-class _Prefix:
+class _Prefix(Struct, frozen=True):
     """`pattern` has a group for each number. `tag` is a format for them, with none for those that count time."""
 
     pattern: re.Pattern[str]

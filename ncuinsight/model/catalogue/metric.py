@@ -1,13 +1,12 @@
 """One entry of the catalogue."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 OF_ELAPSED = "pct_of_peak_sustained_elapsed"
 OF_ACTIVE = "pct_of_peak_sustained_active"
 
 
-@dataclass(frozen=True, slots=True)
-class Metric:
+class Metric(Struct, frozen=True):
     """A quantity under our name for it.
 
     `unit` is the base unit: ns, hz, byte, byte/s, %, cycle, or empty for counts and ratios.

@@ -3,10 +3,11 @@
 import hashlib
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
 from tempfile import mkdtemp
+
+from msgspec import Struct, field
 
 from ncuinsight.errors import COPY_AGAIN, InputError, MachineFault, TrackerError
 from ncuinsight.loaders import UnrelatedInput, limits, load
@@ -37,8 +38,7 @@ FILES_OF_LARGEST_SIZE = 4  # a ticket's budget for downloads
 _LONGEST_PREAMBLE = 10_000  # characters before a pasted copy of our answer
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Document:
+class Document(Struct, frozen=True, eq=False):
     """A file that loads: a profile, a build log or both. `upload` is its upload's place on the ticket."""
 
     name: str
@@ -60,8 +60,7 @@ class Document:
         return isinstance(self.source, Paste)
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Struct, frozen=True):
     """A file that is missing from the answer. `worth_telling` even on a ticket that has no profile."""
 
     name: str
@@ -73,8 +72,7 @@ class Problem:
     failed_at: str = ""  # the file's address, if the fault was the tracker's or this machine's and not its own
 
 
-@dataclass(slots=True)
-class Collection:
+class Collection(Struct):
     """What came of a ticket's uploads. `offered` is the digest of their list, and `edition` that of our code."""
 
     offered: str

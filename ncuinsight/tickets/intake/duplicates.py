@@ -1,7 +1,8 @@
 """Finds documents that show one capture twice. Compared with each other, they would say that nothing changed."""
 
 from collections.abc import Container
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ncuinsight.loaders.same_capture import is_view_of
 from ncuinsight.tickets.intake.collect import Document

@@ -3,9 +3,9 @@
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
+from msgspec import Struct
 
 from ncuinsight.model.run_labels import side_of
 from ncuinsight.tickets.trackers.tracker import Markup
@@ -26,8 +26,7 @@ _JIRA_QUOTE = re.compile(r"(?<!\\)\{quote\}.*?(?:\{quote\}|\Z)|^bq\. [^\n]*", re
 _LONE_WORD = re.compile(r"^(?:h\d\.)?[#*_= \t-]*([A-Za-z]+)(?: \([^()\n]*\))?[*_=: \t-]*$", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     """`caption` is the block's title and, of the prose before it, the last line and the last label."""
 
     text: str

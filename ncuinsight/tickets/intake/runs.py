@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby
+
+from msgspec import Struct, field
 
 from ncuinsight.model.names.spelling import name_key
 from ncuinsight.model.profile import NSYS, TORCH_PROFILER, Launch
@@ -16,8 +17,7 @@ from ncuinsight.tickets.intake.uploads import came_together
 _OF_ANY_PROFILE = frozenset({"ncu", "profile", "report", "results", "output", "pasted", "text"})
 
 
-@dataclass(slots=True, eq=False)
-class Version:
+class Version(Struct, eq=False):
     """The profiles of one version of the program, and its build logs and traces."""
 
     profiles: list[Document]
@@ -36,15 +36,13 @@ class Version:
         return [launch for document in self.profiles for launch in document.profile.launches]
 
 
-@dataclass(frozen=True, slots=True)
-class Pairing:
+class Pairing(Struct, frozen=True):
     before: Version
     after: Version
     by_name: bool  # or else by the order of the uploads
 
 
-@dataclass(frozen=True, slots=True)
-class GroupedFiles:
+class GroupedFiles(Struct, frozen=True):
     """The runs, from the earliest to the latest.
 
     `duplicates` and `replaced` pair a document with the one that stands for it, or that has taken its place.

@@ -1,9 +1,10 @@
 """What a ticket offers to read, in the order it came: attached files and pasted text."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate
+
+from msgspec import Struct
 
 from ncuinsight.loaders import looks_like_profile
 from ncuinsight.model.run_labels import Side, side_of
@@ -18,8 +19,7 @@ _WORD_IN_A_SENTENCE = re.compile(r"\b(before|after|old|new) +(?=\w)", re.IGNOREC
 _ONE_SITTING = timedelta(minutes=10)
 
 
-@dataclass(frozen=True, slots=True)
-class Paste:
+class Paste(Struct, frozen=True):
     name: str
     text: str
     created: datetime
@@ -30,8 +30,7 @@ class Paste:
 Upload = Attachment | Paste
 
 
-@dataclass(frozen=True, slots=True)
-class Offer:
+class Offer(Struct, frozen=True):
     """The uploads that all of a ticket's readers may see, and how many others there are, which only the log counts."""
 
     uploads: tuple[Upload, ...]

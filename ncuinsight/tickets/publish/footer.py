@@ -1,7 +1,8 @@
 """What a ticket's comment says beside the report: what was assumed of the files, and the latest step in detail."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ncuinsight.render import sections, totals
 from ncuinsight.render.document import Block, Bullets, Code, Folded, Heading, Paragraph, Strong
@@ -15,8 +16,7 @@ _MOST_CHANGES = 5
 LONGEST_SENTENCE = 500
 
 
-@dataclass(frozen=True, slots=True)
-class Footer:
+class Footer(Struct, frozen=True):
     """`most` bounds every list, so that a crowded ticket's comment still fits."""
 
     review: Review

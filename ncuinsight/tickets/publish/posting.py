@@ -1,8 +1,9 @@
 """Brings a ticket to one comment, one page and a link that works, from whatever state it is in."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct, field
 
 from ncuinsight.errors import TrackerError
 from ncuinsight.render.html import to_html
@@ -18,8 +19,7 @@ from ncuinsight.tickets.trackers.tracker import Tracker, TrackerWithUploads
 _GONE_OR_CHANGED = (404, 409)
 
 
-@dataclass(slots=True)
-class Publisher:
+class Publisher(Struct):
     """One run's work on one ticket.
 
     No tracker has a lock, so runs agree by rule: the oldest comment and the oldest page of the right name stay.

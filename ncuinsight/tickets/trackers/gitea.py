@@ -1,10 +1,11 @@
 """Gitea and Forgejo."""
 
 import re
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from ncuinsight.tickets.trackers.failures import NotShared, Refused
 from ncuinsight.tickets.trackers.forge import Forge, make_review_post, merge_posts

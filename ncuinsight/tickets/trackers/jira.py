@@ -4,11 +4,11 @@ import base64
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import httpx
+from msgspec.structs import replace
 
 from ncuinsight.errors import TrackerError
 from ncuinsight.tickets.trackers.failures import Refused

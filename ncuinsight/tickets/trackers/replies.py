@@ -4,10 +4,10 @@ import json
 import re
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import httpx
+from msgspec import Struct
 
 from ncuinsight.errors import TrackerError
 from ncuinsight.tickets.trackers.failures import TooLarge
@@ -19,8 +19,7 @@ LONGEST_TRANSFER_S = 900.0
 _UPLOAD_SECRET = re.compile(r"/[0-9a-f-]{32,}(?:/\S*)?")
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     data: Any
     next_page: httpx.QueryParams | None = None
 

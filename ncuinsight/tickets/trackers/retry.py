@@ -4,11 +4,11 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import httpx
+from msgspec import Struct
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from ncuinsight.tickets.trackers.failures import RateLimited, Transient, Unavailable
@@ -21,8 +21,7 @@ UNSTATED_LIMIT_WAIT_S = 60.0  # GitHub's rule for a limit that names no time; it
 _LIMIT_WORDS = re.compile(r"rate limit|abuse detection", re.IGNORECASE)
 
 
-@dataclass(slots=True)
-class Pacer:
+class Pacer(Struct):
     """Holds a request back while the rate limit is spent, and keeps writes `write_gap_s` apart."""
 
     write_gap_s: float = 0.0

@@ -1,8 +1,9 @@
 """A ticket as plain data, the same from every tracker."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
+
+from msgspec import Struct
 
 DESCRIPTION = "description"
 
@@ -10,8 +11,7 @@ DESCRIPTION = "description"
 Audience = Literal["all", "some", "unknown"]
 
 
-@dataclass(frozen=True, slots=True)
-class Post:
+class Post(Struct, frozen=True):
     """A comment, or the ticket's description under the id `DESCRIPTION`."""
 
     id: str
@@ -23,8 +23,7 @@ class Post:
     visibility: object = None  # Jira's restriction, which an edit must repeat
 
 
-@dataclass(frozen=True, slots=True)
-class Attachment:
+class Attachment(Struct, frozen=True):
     """An uploaded file. `url` is on the tracker and stands for one content: no tracker lets an upload change."""
 
     name: str
@@ -39,8 +38,7 @@ class Attachment:
     in_request: bool = False  # linked from a pull request, whose readers on Gitea need not be those of the issues
 
 
-@dataclass(frozen=True, slots=True)
-class Thread:
+class Thread(Struct, frozen=True):
     """The description, then the comments from oldest to newest, and every file in them."""
 
     posts: tuple[Post, ...]

@@ -16,7 +16,6 @@ NAMED_OTHERWISE = {
     ("channels_last", "fast-math"),  # integer divisions, which only the machine code shows
     ("triton_attention", "register-cap"),  # a matrix kernel is not judged by its warps
     ("triton_kernel_density", "atomics"),  # named for the barriers that went with them
-    ("triton_matmul", "wider-loads"),  # more stages, which are `pipeline`
 }
 
 

@@ -26,10 +26,10 @@ def spectral_elements(field, metric, derivative, out, NODES: tl.constexpr, EACH:
 
 def configure(fixed):
     dot = "tf32" if "tensor-cores" in fixed else "ieee"
-    stages = 3 if "wider-loads" in fixed else 1
+    stages = 3 if "pipeline" in fixed else 1
     return Launch((ELEMENTS // EACH,), NODES=NODES, EACH=EACH, DOT=dot, num_warps=4, num_stages=stages)
 
 
 mesh = (ELEMENTS * NODES * NODES, torch.float32)
 arrays = [mesh, mesh, (NODES * NODES, torch.float32), mesh]
-measure_combinations(spectral_elements, ["tensor-cores", "wider-loads"], configure, arrays)
+measure_combinations(spectral_elements, ["tensor-cores", "pipeline"], configure, arrays)

@@ -22,8 +22,8 @@ def matmul(a, b, c, N: tl.constexpr, TILE: tl.constexpr):
 
 def configure(fixed):
     tile = 128 if "reuse" in fixed else 64
-    stages = 4 if "wider-loads" in fixed else 1
+    stages = 4 if "pipeline" in fixed else 1
     return Launch((N // tile, N // tile), N=N, TILE=tile, num_warps=4, num_stages=stages)
 
 
-measure_combinations(matmul, ["reuse", "wider-loads"], configure, [(N * N, torch.float16)] * 3)
+measure_combinations(matmul, ["reuse", "pipeline"], configure, [(N * N, torch.float16)] * 3)

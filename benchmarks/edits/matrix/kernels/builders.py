@@ -100,31 +100,60 @@ def cuda(M, N, K, **flags):
     return run, lambda: error(c[-32:], a[-32:].float() @ b.T.float())
 
 
-def linear(M, N, K, dtype, tf32=0, batch=None):
+def linear(M, N, K, dtype, tf32=0, batch=None, form="nt", skew=0):
+    """`form` is how the operands are stored, or which call takes them. With `skew`, the left one is a slice."""
     leading = (batch,) if batch else ()
-    a, b = noise(*leading, M, K, dtype=dtype), noise(*leading, N, K, dtype=dtype)
+    a = noise(*leading, K, M, dtype=dtype).mT if form == "tn" else noise(*leading, M, K + skew, dtype=dtype)[..., skew:]
+    b = noise(*leading, K, N, dtype=dtype) if form in ("nn", "tn") else noise(*leading, N, K, dtype=dtype).mT
+    bias, one = noise(N, dtype=dtype), torch.ones((), device=DEVICE)
     torch.backends.cuda.matmul.allow_tf32 = bool(tf32)
-    return lambda: a @ b.mT, None
+    calls = {
+        "bias": lambda: torch.addmm(bias, a, b),
+        "integer": lambda: torch._int_mm(a, b),
+        "scaled": lambda: torch._scaled_mm(a, b, one, one, out_dtype=torch.bfloat16),
+    }
+    return calls.get(form, lambda: a @ b), None
 
 
-def sdpa(B, H, L, S, D, backend, causal=0, mask=0, fp32=0, backward=0):
-    dtype = "float32" if fp32 else "bfloat16"
-    q, k, v = (noise(B, H, length, D, dtype=dtype).requires_grad_(bool(backward)) for length in (L, S, S))
-    bias = noise(B, 1, L, S) if mask else None
+def backward_of(run, *inputs):
+    out = run()
+    gradient = torch.randn_like(out)
+    return lambda: torch.autograd.grad(out, inputs, gradient, retain_graph=True)
+
+
+def sdpa(B, H, L, S, D, backend, causal=0, mask=0, fp32=0, half=0, backward=0, shared=0, dropout=0):
+    """`shared` query heads have one head of keys and values."""
+    dtype = "float32" if fp32 else "float16" if half else "bfloat16"
+    shapes = ((H, L), (H // (shared or 1), S), (H // (shared or 1), S))
+    q, k, v = (noise(B, *shape, D, dtype=dtype).requires_grad_(bool(backward)) for shape in shapes)
+    bias = noise(B, 1, L, S, dtype=dtype) if mask else None
+    torch.backends.cuda.matmul.allow_tf32 = False
 
     def run():
-        with sdpa_kernel(getattr(SDPBackend, f"{backend}_ATTENTION")):
-            return F.scaled_dot_product_attention(q, k, v, bias, is_causal=bool(causal))
+        with sdpa_kernel(getattr(SDPBackend, backend if backend == "MATH" else f"{backend}_ATTENTION")):
+            return F.scaled_dot_product_attention(q, k, v, bias, dropout, bool(causal), enable_gqa=bool(shared))
 
-    if not backward:
-        return run, None
-    out, gradient = run(), noise(B, H, L, D)
-    return lambda: torch.autograd.grad(out, (q, k, v), gradient, retain_graph=True), None
+    return backward_of(run, q, k, v) if backward else run, None
 
 
-def conv(C, OUT, side, k, groups, dtype, nhwc, tf32=0):
-    layout = torch.channels_last if nhwc else torch.contiguous_format
-    x = noise(96, C, side, side, dtype=dtype).to(memory_format=layout)
-    weights = noise(OUT, C // groups, k, k, dtype=dtype).to(memory_format=layout)
+def conv(C, OUT, side, k, groups, dtype, nhwc, tf32=0, batch=96, dims=2, stride=1, dilation=1, up=0, backward=0):
+    layout = (torch.channels_last_3d if dims == 3 else torch.channels_last) if nhwc else torch.contiguous_format
+    shapes = ((batch, C, *[side] * dims), (*((C, OUT // groups) if up else (OUT, C // groups)), *[k] * dims))
+    x, weights = (noise(*one, dtype=dtype).to(memory_format=layout).requires_grad_(bool(backward)) for one in shapes)
+    call = getattr(F, f"conv_transpose{dims}d" if up else f"conv{dims}d")
     torch.backends.cudnn.allow_tf32 = bool(tf32)
-    return lambda: F.conv2d(x, weights, None, 1, k // 2, 1, groups), None
+
+    def run():
+        return call(x, weights, stride=stride, padding=dilation * (k // 2), dilation=dilation, groups=groups)
+
+    return backward_of(run, x, weights) if backward else run, None
+
+
+def optimiser(kind, count, size, dtype, fused=0, loop=0):
+    weights = [noise(size, dtype=dtype) for _ in range(count)]
+    for one in weights:
+        one.grad = torch.randn_like(one)
+    options = {"fused": True} if fused else {"foreach": not loop}
+    step = getattr(torch.optim, kind)(weights, 1e-3, **options, **({"momentum": 0.9} if kind == "SGD" else {})).step
+    step()  # the first makes the state
+    return step, None

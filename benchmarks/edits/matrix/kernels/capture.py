@@ -4,6 +4,7 @@ Needs PyTorch, Triton, nvcc and ncu on a Hopper GPU. `tabulate.py` turns OUT_DIR
 """
 
 import json
+import signal
 import statistics
 import subprocess
 import sys
@@ -35,6 +36,7 @@ def work(mode, job):
     while not job.exists():
         time.sleep(0.05)
     deadline, versions = json.loads(job.read_text())
+    signal.alarm(max(1, round(deadline - time.time()) + 4))  # ends this process alone, so that ncu keeps its report
     for version in versions:
         if time.time() > deadline:
             break

@@ -77,7 +77,9 @@ def edits_of_cuda(v):
 def edits_of_linear(v):
     if v["N"] % 8 or v["K"] % 8 or (v["M"] % 8 and v["M"] > 8):
         yield "alignment", {side: -(-v[side] // 64) * 64 for side in "MNK" if v[side] % 8 and v[side] > 8}
-    if v["dtype"] == "float32" and not v.get("tf32"):
+    if v.get("skew"):
+        yield "alignment", {"skew": 0}
+    if v["dtype"] in ("float32", "complex64") and not v.get("tf32"):
         yield "tensor-cores", {"tf32": 1}
 
 
@@ -88,12 +90,17 @@ def edits_of_sdpa(v):
 
 
 def edits_of_conv(v):
-    if not v["nhwc"]:
+    if not v["nhwc"] and v.get("dims") != 1:
         yield "channels-last", {"nhwc": 1}
     if v["C"] % 8 and v["groups"] == 1:
         yield "alignment", {"C": -(-v["C"] // 8) * 8, "OUT": -(-v["OUT"] // 8) * 8}
     if v["dtype"] == "float32" and not v.get("tf32"):
         yield "tensor-cores", {"tf32": 1}
+
+
+def edits_of_optimiser(v):
+    if not v.get("fused"):
+        yield "fused-optimiser", {"fused": 1}
 
 
 def family(builder, common, *versions):
@@ -135,6 +142,10 @@ def sdpa(B, H, L, S, D, *backends, **more):
 def conv(C, OUT, side, k, groups=1, dtype="float16", nhwc=0, **more):
     shape = {"C": C, "OUT": OUT, "side": side, "k": k, "groups": groups}
     return family("conv", shape | {"dtype": dtype, "nhwc": nhwc} | more)
+
+
+def optimiser(kind, count, size, dtype="float32", **more):
+    return family("optimiser", {"kind": kind, "count": count, "size": size, "dtype": dtype} | more)
 
 
 _BIG, _SMALL, _SYNC = tile(128, 256, w=8), {"WM": 32, "BM": 64, "BN": 64}, {"ASYNC": 0, "STAGES": 1}
@@ -232,9 +243,44 @@ CALLS = {
     "odd100": conv(100, 100, 56, 3, nhwc=1),
     "strict": conv(128, 256, 28, 3, dtype="float32", nhwc=1),
 }
+OTHER_CALLS = {
+    "gradient": linear(1001, 2048, 16384, form="tn"),
+    "biased": linear(8192, 3002, 1280, "float16", form="bias"),
+    "sliced": linear(8192, 2048, 2048, skew=1),
+    "values197": linear(197, 64, 197, form="nn", batch=1536),
+    "experts": linear(500, 1404, 2048, form="nn", batch=16),
+    "rank12": linear(32768, 12, 4096, "float16"),
+    "complex": linear(2048, 2048, 1024, "complex64"),
+    "tiny32": linear(32, 32, 32, "float32", form="nn", batch=16384),
+    "gram": linear(256, 256, 131072, "float32", form="tn"),
+    "fp32odd": linear(6000, 1433, 1001, "float32", form="bias"),
+    "integer": linear(4096, 4096, 4096, "int8", form="integer"),
+    "scaled": linear(4096, 14336, 4096, "float8_e4m3fn", form="scaled"),
+    "grouped": sdpa(2, 32, 4096, 4096, 128, "FLASH", causal=1, shared=4),
+    "dropped": sdpa(8, 16, 1024, 1024, 64, "FLASH", half=1, dropout=0.1),
+    "head72": sdpa(16, 16, 729, 729, 72, "FLASH"),
+    "prompt77": sdpa(16, 8, 4096, 77, 40, "FLASH", half=1),
+    "window49": sdpa(2048, 4, 49, 49, 32, "EFFICIENT", half=1, mask=1),
+    "vae512": sdpa(2, 1, 4096, 4096, 512, "EFFICIENT"),
+    "serve": sdpa(16, 32, 1, 4096, 128, "FLASH", shared=8),
+    "chunk": sdpa(1, 32, 256, 16384, 96, "EFFICIENT"),
+    "unfused": sdpa(4, 12, 1024, 1024, 64, "MATH"),
+    "stem": conv(3, 64, 224, 7, stride=2, batch=64),
+    "atrous": conv(512, 256, 64, 3, dtype="bfloat16", dilation=6, batch=16),
+    "resnext": conv(256, 256, 56, 3, 32, batch=64),
+    "volume": conv(32, 64, 48, 3, dtype="bfloat16", dims=3, batch=4),
+    "upsample": conv(256, 128, 64, 4, up=1, stride=2, batch=16),
+    "learn": conv(128, 128, 56, 3, dtype="bfloat16", backward=1, batch=32),
+    "audio": conv(512, 512, 3000, 3, dtype="float32", dims=1, batch=16),
+    "shrink": conv(192, 192, 112, 3, 192, "bfloat16", stride=2, batch=32),
+    "unet32": conv(320, 320, 64, 3, dtype="float32", tf32=1, batch=8),
+    "adamw": optimiser("AdamW", 8, 1 << 21),
+    "sgd": optimiser("SGD", 16, 1 << 20),
+    "adam16": optimiser("Adam", 1, 1 << 25, "bfloat16", loop=1),
+}
 
 _EDITS = {"rows": edits_of_rows, "cuda": edits_of_cuda, "linear": edits_of_linear}
-_EDITS |= {"sdpa": edits_of_sdpa, "conv": edits_of_conv}
+_EDITS |= {"sdpa": edits_of_sdpa, "conv": edits_of_conv, "optimiser": edits_of_optimiser}
 
 
 def edits_of(version):

@@ -116,10 +116,15 @@ class Launch(Struct, frozen=True):
 
     def get(self, key: str) -> float | None:
         """The metric's value, or None if the file lacks it. A key outside the catalogue is a KeyError."""
-        return self.metrics.get(CATALOGUE[key].key)
+        if key not in CATALOGUE:
+            raise KeyError(key)
+        return self.metrics.get(key)
 
     def has(self, *keys: str) -> bool:
-        return all(self.get(key) is not None for key in keys)
+        for key in keys:  # noqa: SIM110  # all() takes three times as long, and this is asked all the time
+            if self.get(key) is None:
+                return False
+        return True
 
     def __getitem__(self, key: str) -> float:
         return self.metrics[key]

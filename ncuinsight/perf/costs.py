@@ -7,8 +7,6 @@ from msgspec.structs import replace
 
 from ncuinsight.code import read_code
 from ncuinsight.code.spills import count_spills
-from ncuinsight.gpu.occupancy import l1_bytes
-from ncuinsight.gpu.occupancy.launch import carve_out_in_use
 from ncuinsight.model.change import Change
 from ncuinsight.model.forecast import Costs, Spills
 from ncuinsight.model.occupancy import Step
@@ -154,7 +152,7 @@ def _share_left(sizes: tuple[float, float] | None) -> float:
 
 
 def _l1_with(limits: Limits, needed: float) -> tuple[float, float] | None:
-    l1, carve_out = l1_bytes(limits.launch), carve_out_in_use(limits.launch)
+    l1, carve_out = limits.l1_and_carve_out_bytes
     if carve_out is None or l1 is None or needed <= carve_out:
         return None
     return l1, max(0.0, l1 + carve_out - needed)

@@ -205,7 +205,7 @@ def _obstacle(limits: Limits, work: Workload, point: WhatIf, *, hurts: bool) -> 
         return Limit("start-up")
     if limits.launch_bound:
         return Limit("launch-rate")
-    if not queues and replace(work.shape, resident=point.step.blocks_per_sm).waves == work.shape.waves:
+    if not queues and work.shape.count_waves(point.step.blocks_per_sm) == work.shape.waves:
         return Limit("waves", waves=work.shape.waves)
     if limits.fullness >= NEARLY_FULL:
         return _fullest_unit(limits)

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from ncuinsight.gpu.architectures import Architecture, architecture_of
 from ncuinsight.gpu.calibration import FALLBACK, Calibration, calibration_for
-from ncuinsight.gpu.occupancy import occupancy_of
+from ncuinsight.gpu.occupancy import l1_bytes, occupancy_of
+from ncuinsight.gpu.occupancy.launch import carve_out_in_use, fit_of
+from ncuinsight.gpu.occupancy.limits import Fit
 from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.forecast import Measurement
 from ncuinsight.model.occupancy import Occupancy
@@ -17,7 +19,7 @@ from ncuinsight.perf.blind_spots import BlindSpot, blind_spot_of
 from ncuinsight.perf.caches import Caches, caches_of
 from ncuinsight.perf.queueing import Network
 from ncuinsight.perf.rewritten import RewrittenNetwork
-from ncuinsight.perf.roofs import FULL, NEARLY_FULL, counter_loads, fullest_by_unit, ramp_share
+from ncuinsight.perf.roofs import FULL, NEARLY_FULL, counter_loads, dram_scatter, fullest_by_unit, ramp_share
 from ncuinsight.perf.workload import Shape, Workload, workload_of
 
 _IDLE = 0.7  # no unit that the file shows is fuller than this, where the queue is at one that it does not show
@@ -46,6 +48,18 @@ class Limits(Struct, frozen=True, dict=True):
     @cached_property
     def ramp_share(self) -> float:
         return ramp_share(self.launch, self.calibration)
+
+    @cached_property
+    def dram_scatter(self) -> float:
+        return dram_scatter(self.launch)
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        return fit_of(self.launch)
+
+    @cached_property
+    def l1_and_carve_out_bytes(self) -> tuple[float | None, int | None]:
+        return l1_bytes(self.launch), carve_out_in_use(self.launch)
 
     @cached_property
     def launch_use(self) -> float | None:
@@ -101,7 +115,10 @@ class Limits(Struct, frozen=True, dict=True):
 
     def load_of(self, *units: str) -> UnitLoad | None:
         """The fullest of these units."""
-        return next((load for load in self.loads if load.unit in units), None)
+        for load in self.loads:
+            if load.unit in units:
+                return load
+        return None
 
     def with_roof(self, unit: str, roof_pct: float) -> "Limits":
         """The same launch, given that other runs showed where this unit levels off."""

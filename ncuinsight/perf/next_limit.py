@@ -1,7 +1,5 @@
 """What sets a kernel's speed, as it runs or after a change."""
 
-from msgspec.structs import replace
-
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import Limit
 from ncuinsight.model.threshold import Threshold
@@ -27,7 +25,7 @@ def limit_at(limits: Limits, change: Change, shape: Shape, pace: Pace) -> Limit:
         return Limit("start-up")
     if shape.fits_at_once:
         return Limit("grid")
-    if shape.resident > 1 and shape.waves == replace(shape, resident=shape.resident - 1).waves:
+    if shape.resident > 1 and shape.waves == shape.count_waves(shape.resident - 1):
         return Limit("waves", waves=shape.waves)
     memory, other = work.memory_share * change.memory_latency, (1 - work.memory_share) * change.compute_latency
     return Limit("memory-latency" if memory >= other else "latency")

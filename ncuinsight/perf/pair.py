@@ -1,6 +1,7 @@
 """A before and an after run, and the question that they pose."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -55,6 +56,15 @@ THRESHOLDS = (
 )
 
 
+def _grow(start: Run, end: Run, measures: Sequence[Measure]) -> float | None:
+    for measure in measures:
+        if (new := end.get(measure)) is not None and (old := start.get(measure)) is not None:
+            if old:
+                return new / old
+            return math.inf if new else 1.0
+    return None
+
+
 class Contrast(Struct, frozen=True):
     """The run that pays a cost, beside the one that does not. `stake` is the share of the time in question."""
 
@@ -65,13 +75,7 @@ class Contrast(Struct, frozen=True):
 
     def growth(self, *measures: Measure) -> float | None:
         """Costly over cheap, by the first measure that both have."""
-        for measure in measures:
-            if self.costly.has(measure) and self.cheap.has(measure):
-                costly, cheap = self.costly[measure], self.cheap[measure]
-                if cheap:
-                    return costly / cheap
-                return math.inf if costly else 1.0
-        return None
+        return _grow(self.cheap, self.costly, measures)
 
     def rise(self, measure: Measure) -> float | None:
         both = self.costly.has(measure) and self.cheap.has(measure)
@@ -106,7 +110,7 @@ class Pair(Remembering, Struct, frozen=True, dict=True):
 
     def change(self, *measures: Measure) -> float | None:
         """After over before, by the first measure that both have."""
-        return Contrast(self.after, self.before, True, 0).growth(*measures)
+        return _grow(self.before, self.after, measures)
 
     def evidence(self, *items: Measure | tuple[Measure, float]) -> tuple[Evidence, ...]:
         return tuple(

@@ -1,6 +1,7 @@
 """What a change would give: a speedup, a range that should hold it nine times in ten, and the next limit."""
 
 import math
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from ncuinsight.perf.next_limit import limit_at
 from ncuinsight.perf.queueing import Network, Pace, Scenario
 from ncuinsight.perf.ranges import NOISE, doubt_of, exactly, spreads_of, with_range
 from ncuinsight.perf.unseen import hazard_of
-from ncuinsight.perf.workload import Shape, Workload, station_use
+from ncuinsight.perf.workload import Shape, Workload
 
 # Judgements, not fitted.
 PLAUSIBLE = 0.1  # a reading of the caches that is less likely than this stays out of the range
@@ -45,17 +46,18 @@ def predict(limits: Limits, change: Change) -> Estimate | None:
 
 
 def _modelled(limits: Limits, work: Workload, network: Network, change: Change) -> Estimate:
-    scenario = _scenario(limits, work, change)
+    factors = {**change.work, "launch": change.grid}
+    scenario = _scenario(limits, work, change, factors)
     shape, caches = scenario.shape, limits.caches
     offered = shape.filled * shape.warps_per_block / (work.shape.filled * work.shape.warps_per_block)
-    roof = 1 / max(1e-3, *(demand.fullness * _factor(change, demand.unit) for demand in work.demands))
-    exposes_latency = offered < 1 or change.rewrites > 0 or any(factor < 1 for factor in change.work.values())
+    roof = work.roof_after(factors)
+    exposes_latency = offered < 1 or change.rewrites > 0 or min(change.work.values(), default=1) < 1
 
-    def pace_with(traffic: Traffic) -> Pace:
-        use = {**scenario.use, "l2": scenario.use["l2"] * traffic.l2, "dram": scenario.use["dram"] * traffic.dram}
-        loaded = Scenario(
-            shape, use, scenario.compute_latency, scenario.memory_latency * traffic.latency, change.bursts
-        )
+    def pace_with(traffic: Traffic | None) -> Pace:
+        loaded = scenario
+        if traffic:
+            use = {**scenario.use, "l2": scenario.use["l2"] * traffic.l2, "dram": scenario.use["dram"] * traffic.dram}
+            loaded = replace(scenario, use=use, memory_latency=scenario.memory_latency * traffic.latency)
         pace = network.pace(loaded, exposes_latency=exposes_latency, stragglers=change.stragglers)
         # Fewer warps can beat a roof, since they may take misses away.
         if offered < 1 or pace.speedup <= roof:
@@ -64,9 +66,9 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
 
     if offered == 1 and change.only_occupancy:
         noise = 1.0 if shape.resident == work.shape.resident else NOISE
-        return Estimate(1.0, 1 / noise, noise, limit_at(limits, change, shape, pace_with(Traffic())), Doubt())
+        return Estimate(1.0, 1 / noise, noise, limit_at(limits, change, shape, pace_with(None)), Doubt())
     held = shape.filled * change.held_by_a_block
-    kept = lost = pace_with(caches.fading(held, change.l1_size) if caches else Traffic())
+    kept = lost = pace_with(caches.fading(held, change.l1_size) if caches else None)
     odds, overflow = 0.0, None
     if caches and caches.rereads >= PLAUSIBLE:
         odds, lost = caches.rereads, pace_with(caches.overflowing(held, change.l1_size))
@@ -82,31 +84,23 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
         suspect = hazard.suspect if modelled > SUSPECT_MATTERS * speedup else None
     doubt = doubt_of(limits, work, modelled, speedup, offered, held)
     estimate = Estimate(speedup, speedup, speedup, limit, doubt, overflow, suspect)
-    if offered < 1:  # fewer warps may take misses away
-        change = change.joined(Change(work={"dram": min(1.0, caches.overflowing(held).dram if caches else 1.0)}))
+    if offered < 1 and caches:  # fewer warps may take misses away
+        change = change.joined(Change(work={"dram": min(1.0, caches.overflowing(held).dram)}))
     estimate = with_range(limits, change, estimate, *spreads_of(limits, work, doubt, fewer=offered < 1))
     readings = (kept.speedup, lost.speedup, estimate.speedup)
     high = max(min(estimate.high, PAST_THE_ROOF * roof) if offered >= 1 else estimate.high, *readings)
     return replace(estimate, low=min(estimate.low, *readings), high=high)
 
 
-def _factor(change: Change, unit: str) -> float:
-    if unit == "launch":
-        return change.grid
-    return change.work.get(unit, 1.0)
-
-
-def _scenario(limits: Limits, work: Workload, change: Change) -> Scenario:
+def _scenario(limits: Limits, work: Workload, change: Change, factors: Mapping[str, float]) -> Scenario:
     now = work.shape
     warps = change.warps_per_block or now.warps_per_block
     shape = Shape(now.blocks * change.grid, change.blocks_per_sm or now.resident, warps, now.schedulers)
     use = work.use
     if change.work or change.grid != 1:
-        use = station_use(
-            work.demands, {**change.work, "launch": change.grid}, limits.calibration.queues.pipe_contention
-        )
+        use = work.use_after(factors, limits.calibration.queues.pipe_contention)
     per_warp = now.warps_per_block / (warps * change.grid)  # each warp's share of the job, over today's
-    return Scenario(shape, use, per_warp * change.compute_latency, per_warp * change.memory_latency)
+    return Scenario(shape, use, per_warp * change.compute_latency, per_warp * change.memory_latency, change.bursts)
 
 
 def _measured(limits: Limits, work: Workload, network: Network, estimate: Estimate, warps: int) -> Estimate | None:

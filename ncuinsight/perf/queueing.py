@@ -115,23 +115,26 @@ class Network:
     def _stay(self, latency: float, memory: float, scenario: Scenario, resident: int, crowd: float) -> float:
         """A block's time on an SM that holds `resident`, while the average SM holds `crowd` times as many."""
         queues, shape, use = self._queues, scenario.shape, scenario.use
-        issue, l1 = use["scheduler"] / shape.blocks, use["l1"] / shape.blocks
-        l2, dram, start = (crowd * use[station] / shape.blocks for station in ("l2", "dram", "launch"))
-        warps = resident * shape.warps_per_block
+        blocks, warps = shape.blocks, resident * shape.warps_per_block
         per_scheduler = shape.warps_per_block / shape.schedulers
-        waits = (
-            (issue, queues.scheduler * issue / per_scheduler * _others(warps / shape.schedulers)),
-            (l1, queues.l1 * l1 / shape.warps_per_block * _others(warps)),
-            (l2, queues.l2 * memory + queues.back_pressure * l2),
-            (dram, self._dram_wait * memory + queues.back_pressure * dram),
-            (start, queues.back_pressure * start / 4),
-        )
-        return _balance(latency, [(resident * service, wait) for service, wait in waits if service > 1e-12 * latency])
+        least, stations = 1e-12 * latency, []
+        if (issue := use["scheduler"] / blocks) > least:
+            wait = queues.scheduler * issue / per_scheduler * _others(warps / shape.schedulers)
+            stations.append((resident * issue, wait))
+        if (l1 := use["l1"] / blocks) > least:
+            stations.append((resident * l1, queues.l1 * l1 / shape.warps_per_block * _others(warps)))
+        if (l2 := crowd * use["l2"] / blocks) > least:
+            stations.append((resident * l2, queues.l2 * memory + queues.back_pressure * l2))
+        if (dram := crowd * use["dram"] / blocks) > least:
+            stations.append((resident * dram, self._dram_wait * memory + queues.back_pressure * dram))
+        if (start := crowd * use["launch"] / blocks) > least:
+            stations.append((resident * start, queues.back_pressure * start / 4))
+        return _balance(latency, stations)
 
 
 def _others(customers: float) -> float:
     """A warp does not queue behind itself."""
-    return 1.001 - 1 / max(1.0, customers)
+    return 1.001 - (1 / customers if customers > 1 else 1)
 
 
 def _balance(latency: float, stations: list[tuple[float, float]]) -> float:
@@ -144,9 +147,10 @@ def _balance(latency: float, stations: list[tuple[float, float]]) -> float:
     for _ in range(20):
         excess, slope = latency - stay, 1.0
         for busy, wait in stations:
-            queued = wait * busy / (stay - busy)
+            idle = stay - busy
+            queued = wait * busy / idle
             excess += queued
-            slope += queued / (stay - busy)
+            slope += queued / idle
         if excess < 1e-4 * stay:
             break
         stay += excess / slope

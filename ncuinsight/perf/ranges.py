@@ -1,6 +1,7 @@
 """The range around an estimate, which should hold the truth nine times in ten."""
 
 import math
+from operator import attrgetter, mul
 
 from msgspec.structs import replace
 
@@ -8,7 +9,6 @@ from ncuinsight.gpu.calibration import Spread
 from ncuinsight.model.change import Change
 from ncuinsight.model.estimates import Doubt, Estimate
 from ncuinsight.perf.limits import Limits
-from ncuinsight.perf.roofs import dram_scatter
 from ncuinsight.perf.workload import Workload
 
 NOISE = 1.02  # between two runs of one configuration
@@ -16,6 +16,7 @@ _UNTESTED_GPU = 1.5  # widens both sides; a judgement, since only Hopper was mea
 _MOST_WIDENED = 0.45  # of a spread; beyond that the doubt is in the change, whatever the GPU and the capture
 _FEW_WAVES = 8  # fewer add no more doubt
 _SHORTEST_NS = 1500  # of any launch
+_weights_of = attrgetter(*Doubt._fields)
 
 
 def with_range(
@@ -24,13 +25,11 @@ def with_range(
     """Reach down and up by these logarithms from the readings that `estimate` spans, but not past a physical roof."""
     if not limits.calibration.tested:
         widening *= _UNTESTED_GPU
-
-    def reach(spread: float) -> float:
-        return math.exp(spread + (widening - 1) * min(spread, _MOST_WIDENED))
-
+    if widening != 1:
+        below, above = (spread + (widening - 1) * min(spread, _MOST_WIDENED) for spread in (below, above))
     roof = physical_roof(limits, change)
     speedup = min(estimate.speedup, roof)
-    low, high = min(estimate.low, speedup) / reach(below), max(estimate.high, speedup) * reach(above)
+    low, high = min(estimate.low, speedup) / math.exp(below), max(estimate.high, speedup) * math.exp(above)
     return replace(estimate, speedup=speedup, low=low, high=min(high, max(roof, NOISE)))
 
 
@@ -54,17 +53,13 @@ def doubt_of(limits: Limits, work: Workload, modelled: float, speedup: float, of
     if offered >= 1:
         change, denied = min(change, 1.0), min(denied, 1.0)  # beyond this, a larger gain is no less sure
     step = min(1.5, abs(math.log(offered)))
-    return Doubt(
-        change=change,
-        denied=denied,
-        knee=min(change, denied),
-        crowding=work.hit_share * work.memory_share * step,
-        overflow=limits.caches.exposure(held) * step if limits.caches else 0.0,
-        queued=work.memory_share * (work.queued_share or 0) * step,
-        few_waves=step / max(work.shape.waves, _FEW_WAVES),
-        scatter=dram_scatter(limits.launch) * min(1.0, step),
-        withheld=math.log(modelled / speedup),
-    )
+    knee = min(change, denied)
+    crowding = work.hit_share * work.memory_share * step
+    overflow = limits.caches.exposure(held) * step if limits.caches else 0.0
+    queued = work.memory_share * (work.queued_share or 0) * step
+    few_waves = step / max(work.shape.waves, _FEW_WAVES)
+    scatter = limits.dram_scatter * min(1.0, step)
+    return Doubt(change, denied, knee, crowding, overflow, queued, few_waves, scatter, math.log(modelled / speedup))
 
 
 def spreads_of(limits: Limits, work: Workload, doubt: Doubt, *, fewer: bool) -> tuple[float, float]:
@@ -80,4 +75,4 @@ def spreads_of(limits: Limits, work: Workload, doubt: Doubt, *, fewer: bool) -> 
 
 
 def _weigh(doubt: Doubt, spread: Spread) -> float:
-    return spread.floor + sum(getattr(spread, name) * size for name, size in doubt._asdict().items())
+    return spread.floor + sum(map(mul, _weights_of(spread), doubt))

@@ -1,12 +1,10 @@
 """Another block size as a Change: what fits, how the grid follows, and what barriers and each block's overhead cost."""
 
 import math
-from functools import lru_cache
 
 from msgspec.structs import replace
 
-from ncuinsight.gpu.architectures import WARP_SIZE, Architecture
-from ncuinsight.gpu.occupancy.launch import fit_of
+from ncuinsight.gpu.architectures import WARP_SIZE
 from ncuinsight.gpu.occupancy.limits import Demand, Fit, calculate
 from ncuinsight.model.change import Change
 from ncuinsight.perf.costs import l1_left
@@ -36,7 +34,7 @@ def fit_resized(limits: Limits, threads: int, *, grid_stays: bool) -> Fit | None
 
     Shared memory follows the threads, unless it holds the block's row.
     """
-    fit = fit_of(limits.launch)
+    fit = limits.fit
     if fit is None or not fit.demand.registers:
         return None
     shared, now = fit.demand.shared_bytes or 0, fit.demand.block_size
@@ -53,13 +51,8 @@ def fit_resized(limits: Limits, threads: int, *, grid_stays: bool) -> Fit | None
         registers = _OWN_REGISTERS + math.ceil((registers - _OWN_REGISTERS) * now / threads)
         if threads < now and registers > _SPILLS_FROM:
             return None
-    resized = _calculate(fit.sm, Demand(threads, registers, shared, fit.demand.barriers, carve_out))
+    resized = calculate(fit.sm, Demand(threads, registers, shared, fit.demand.barriers, carve_out))
     return resized if resized.occupancy.blocks_per_sm else None
-
-
-@lru_cache(maxsize=4096)
-def _calculate(sm: Architecture, demand: Demand) -> Fit:
-    return calculate(sm, demand)
 
 
 def resized_change(limits: Limits, work: Workload, warp: PerWarp, fit: Fit, *, grid_stays: bool) -> Change:

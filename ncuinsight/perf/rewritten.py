@@ -46,7 +46,7 @@ class RewrittenNetwork(Network):
         # A demand that is inferred from the stalls is a symptom of another unit's queue, and goes when that does.
         counted = (_unthrottled(demand, calibration) for demand in work.demands if demand.load or demand.fullness)
         demands = tuple(part for demand in counted for part in _attribute(launch, _credible(launch, demand), work))
-        use = station_use(demands, {}, calibration.queues.pipe_contention)
+        use = station_use(demands, calibration.queues.pipe_contention)
         self.work = replace(work, demands=demands, use=use, memory_share=memory_share)
         super().__init__(self.work, calibration.queues)
 

@@ -72,7 +72,10 @@ class Run(Remembering, Struct, frozen=True, dict=True):
         return value
 
     def has(self, *measures: Measure) -> bool:
-        return all(self.get(measure) is not None for measure in measures)
+        for measure in measures:  # noqa: SIM110  # as in Launch.has
+            if self.get(measure) is None:
+                return False
+        return True
 
     def total(self, *measures: Measure) -> float | None:
         if self.has(*measures):

@@ -29,31 +29,19 @@ _STATIONS: dict[str, Station] = {
 }
 
 
-class Shape(Struct, frozen=True):
-    """The grid as one SM sees it."""
+class Shape:
+    """The grid as one SM sees it. The model reads these figures so often that they are worked out up front."""
 
-    blocks: float  # that the average SM runs
-    resident: int
-    warps_per_block: int
-    schedulers: int
+    def __init__(self, blocks: float, resident: int, warps_per_block: int, schedulers: int) -> None:
+        self.blocks = blocks  # that the average SM runs
+        self.resident, self.warps_per_block, self.schedulers = resident, warps_per_block, schedulers
+        self.most_blocks = math.ceil(blocks - 1e-9)  # on the SM that gets the most
+        self.fits_at_once = self.most_blocks <= resident
+        self.filled = self.most_blocks if self.fits_at_once else resident  # the blocks resident on the fullest SM
+        self.waves = self.count_waves(resident)
 
-    @property
-    def most_blocks(self) -> int:
-        """On the SM that gets the most."""
-        return math.ceil(self.blocks - 1e-9)
-
-    @property
-    def fits_at_once(self) -> bool:
-        return self.most_blocks <= self.resident
-
-    @property
-    def filled(self) -> int:
-        """The blocks resident on the fullest SM."""
-        return min(self.resident, self.most_blocks)
-
-    @property
-    def waves(self) -> int:
-        return math.ceil(self.most_blocks / self.resident)
+    def count_waves(self, resident: int) -> int:
+        return math.ceil(self.most_blocks / resident)
 
 
 class Demand(Struct, frozen=True):
@@ -88,7 +76,19 @@ class Workload(Struct, frozen=True):
     @property
     def roof_speedup(self) -> float:
         """The speedup that would bring the fullest unit to its roof."""
-        return 1 / max(1e-3, *(demand.fullness for demand in self.demands))
+        return self.roof_after({})
+
+    def roof_after(self, factors: Mapping[str, float]) -> float:
+        """The same, once each unit's work is scaled by its factor."""
+        return 1 / max(1e-3, *[demand.fullness * factors.get(demand.unit, 1.0) for demand in self.demands])
+
+    def use_after(self, factors: Mapping[str, float], contention: float) -> dict[Station, float]:
+        """Each station's busy time, once each unit's work is scaled by its factor."""
+        changed = _add_up_use(self.demands, factors, contention)
+        if max(self.use.values()) < 1:
+            return changed
+        measured = _add_up_use(self.demands, {}, contention)
+        return {station: share / max(1.0, measured[station]) for station, share in changed.items()}
 
 
 def workload_of(
@@ -122,7 +122,7 @@ def workload_of(
         demands.append(Demand("fetch", "scheduler", AT_ROOF * fullness, fullness))
     if hot_spot:
         demands.append(Demand("atomic", "l2", AT_ROOF, AT_ROOF))
-    use = station_use(demands, {}, calibration.queues.pipe_contention)
+    use = station_use(demands, calibration.queues.pipe_contention)
     writes = dram_write_share(launch)
     return Workload(
         shape=shape,
@@ -142,33 +142,29 @@ def station_of(unit: str) -> Station:
     return _STATIONS.get(unit, "scheduler")
 
 
-def station_use(demands: Sequence[Demand], work: Mapping[str, float], contention: float) -> dict[Station, float]:
-    """Each station's busy time, once each unit's work is scaled by its factor in `work`."""
+def station_use(demands: Sequence[Demand], contention: float) -> dict[Station, float]:
+    """Each station's busy time. None can have been busy for more than the whole duration."""
+    return {station: min(share, 1.0) for station, share in _add_up_use(demands, {}, contention).items()}
 
-    def combine(factors: Mapping[str, float]) -> dict[Station, float]:
-        use: dict[Station, float] = {"scheduler": 0.0, "l1": 0.0, "l2": 0.0, "dram": 0.0, "launch": 0.0}
-        issue = pipe = 0.0
-        for demand in demands:
-            share = demand.use * factors.get(demand.unit, 1.0)
-            use[demand.station] = max(use[demand.station], share)
-            if demand.unit == "issue":
-                issue = max(issue, share)
-            elif _holds_up_issue(demand):
-                pipe = max(pipe, share)
-        use["scheduler"] = max(use["scheduler"], math.pow(issue**contention + pipe**contention, 1 / contention))
-        return use
 
-    measured = combine({})
-    changed = combine(work) if work else measured
-    # No station can have been busy for more than the whole duration.
-    return {station: share / max(1.0, measured[station]) for station, share in changed.items()}
+def _add_up_use(demands: Sequence[Demand], factors: Mapping[str, float], contention: float) -> dict[Station, float]:
+    use: dict[Station, float] = {"scheduler": 0.0, "l1": 0.0, "l2": 0.0, "dram": 0.0, "launch": 0.0}
+    issue = pipe = 0.0
+    for demand in demands:
+        share = demand.use * factors.get(demand.unit, 1.0)
+        if share > use[demand.station]:
+            use[demand.station] = share
+        if demand.unit == "issue":
+            issue = max(issue, share)
+        elif share > pipe and demand.station == "scheduler" and _holds_up_issue(demand):
+            pipe = share
+    use["scheduler"] = max(use["scheduler"], math.pow(issue**contention + pipe**contention, 1 / contention))
+    return use
 
 
 def _holds_up_issue(demand: Demand) -> bool:
     """The FP32 pipe takes an instruction a cycle, so only its slower half can."""
-    if demand.station != "scheduler" or demand.unit == "compute" or demand.load is None:
-        return False
-    return demand.load.key != "pipe_fp32_pct"
+    return demand.unit != "compute" and demand.load is not None and demand.load.key != "pipe_fp32_pct"
 
 
 def _counted_demands(

@@ -26,7 +26,7 @@ class Demand(Struct, frozen=True):
         return warps_in(self.block_size)
 
 
-class Fit(Struct, frozen=True):
+class Fit(Struct, frozen=True, eq=False):
     """A demand on an SM, and the occupancy that comes of it."""
 
     sm: Architecture
@@ -138,6 +138,7 @@ def fit_within(sm: Architecture, demand: Demand, limits: Mapping[Limiter, int], 
     return Fit(sm, demand, Occupancy(blocks, demand.warps, sm.max_warps, limits, tuple(limiters), unknown))
 
 
+@lru_cache(maxsize=4096)
 def calculate(sm: Architecture, demand: Demand) -> Fit:
     limits = limits_of(sm, demand)
     return fit_within(sm, demand, limits, min(limits.values()))

@@ -1,5 +1,7 @@
 """The calculator backwards: what another number of blocks takes, and how far the next drop is."""
 
+from functools import lru_cache
+
 from msgspec.structs import replace
 
 from ncuinsight.gpu.occupancy.limits import (
@@ -14,6 +16,7 @@ from ncuinsight.gpu.occupancy.limits import (
 from ncuinsight.model.occupancy import Allowance, Headroom, Needs, SharedOption, Step, Unsized, WayDown
 
 
+@lru_cache(maxsize=1024)
 def steps(fit: Fit) -> tuple[Step, ...]:
     return tuple(step_to(fit, blocks) for blocks in range(1, fit.most_blocks + 1))
 

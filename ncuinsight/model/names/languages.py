@@ -1,6 +1,7 @@
 """What a kernel was written in, so that advice can use its author's terms."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from ncuinsight.model.names.libraries import library_of
@@ -30,6 +31,7 @@ def may_be_triton(launch: Launch) -> bool:
     return _has_triton_signature(launch) and _language_by_name(launch.kernel) is None
 
 
+@lru_cache(maxsize=1024)
 def _language_by_name(name: str) -> Language | None:
     if library_of(name):
         return "library"

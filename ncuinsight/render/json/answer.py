@@ -31,4 +31,6 @@ def write_answer(answer: Answer) -> AnswerJson:
 
 
 def figures_of(estimate: Estimate | None) -> Json:
-    return {key: estimate and getattr(estimate, key) for key in ("speedup", "low", "high")}
+    if estimate is None:
+        return dict.fromkeys(("speedup", "low", "high"))
+    return {"speedup": estimate.speedup, "low": estimate.low, "high": estimate.high}

@@ -10,9 +10,9 @@ from ncuinsight.model.results import Comparison, Outcome
 from ncuinsight.model.totals import Basis
 from ncuinsight.render.json.answer import AnswerJson, write_answer
 from ncuinsight.render.json.findings import ChecksJson, EvidenceJson, FindingJson, write_findings
-from ncuinsight.render.json.kernel import KernelJson, write_kernel
+from ncuinsight.render.json.kernel import KernelJson
 from ncuinsight.render.json.keys import about, added, project
-from ncuinsight.render.json.references import KernelReferenceJson, References
+from ncuinsight.render.json.references import KernelReferenceJson
 from ncuinsight.render.json.totals import PAIRED_BY
 
 
@@ -64,13 +64,13 @@ class UnmatchedJson(KernelReferenceJson):
     side: Literal["before", "after"]
 
 
-def write_comparison(pair: Comparison, references: References, private: bool) -> ComparisonJson:
+def write_comparison(pair: Comparison, before: KernelJson, after: KernelJson) -> ComparisonJson:
     return project(
         pair,
         ComparisonJson,
         kernel=pair.after.launch.kernel,
-        before=write_kernel(pair.before, references, private),
-        after=write_kernel(pair.after, references, private),
+        before=before,
+        after=after,
         answer=write_answer(pair.answer),
         changes=[project(edit, ChangeJson, summary=edit_summary(edit, pair)) for edit in pair.changes],
         causes=write_findings(pair.causes, pair.answer),

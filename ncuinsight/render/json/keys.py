@@ -1,6 +1,7 @@
 """How a key is declared and filled."""
 
 import json
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,6 +10,7 @@ from ncuinsight.model.threshold import Threshold
 
 SCHEMA_VERSION = 1
 ADDED = "Absent from what earlier releases wrote."
+_NOT_ASCII = re.compile(r"[^ -~]")
 
 Json = dict[str, Any]
 Shape = TypeVar("Shape", bound=msgspec.Struct)
@@ -26,18 +28,25 @@ def added(description: str | None = None) -> msgspec.Meta:
 
 def project(result: object, shape: type[Shape], /, **given: object) -> Shape:
     """Fill a struct, and those inside it, from the result's attributes of the same names, but for the keys given."""
-    found = {key: getattr(result, key) for key in shape.__struct_fields__ if key not in given}
-    values = {key: float(value) if isinstance(value, Threshold) else value for key, value in (found | given).items()}
+    values = {key: given[key] if key in given else getattr(result, key) for key in shape.__struct_fields__}
+    if Threshold in map(type, values.values()):
+        values = {key: float(value) if isinstance(value, Threshold) else value for key, value in values.items()}
     return msgspec.convert(values, shape, from_attributes=True, strict=False)
 
 
 def to_plain(document: msgspec.Struct) -> Json:
-    """Give lists, dicts, strings and finite numbers. NaN and the infinities become None, as strict JSON has neither.
-
-    msgspec's own encoder would refuse the name of a file that is not in UTF-8.
-    """
-    plain: Json = json.loads(json.dumps(msgspec.to_builtins(document)), parse_constant=lambda _: None)
+    """Give lists, dicts, strings and finite numbers. NaN and the infinities become None, as strict JSON has neither."""
+    plain: Json = json.loads(to_line(document))
     return plain
+
+
+def to_line(document: msgspec.Struct) -> str:
+    """Give strict JSON on one line, in ASCII."""
+    try:
+        line = msgspec.json.encode(document).decode()
+    except UnicodeEncodeError:  # only Python's slow encoder takes the name of a file that is not in UTF-8
+        return json.dumps(json.loads(json.dumps(msgspec.to_builtins(document)), parse_constant=lambda _: None))
+    return _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], line)
 
 
 def to_indented(plain: Json) -> str:

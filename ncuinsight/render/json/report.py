@@ -11,7 +11,7 @@ from ncuinsight.render.json.answer import AnswerJson, write_answer
 from ncuinsight.render.json.comparison import ComparisonJson, UnmatchedJson, write_comparison
 from ncuinsight.render.json.findings import WarningJson
 from ncuinsight.render.json.kernel import KernelJson, write_kernel
-from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, added, project, to_indented, to_plain
+from ncuinsight.render.json.keys import SCHEMA_VERSION, Json, about, added, project, to_indented, to_line, to_plain
 from ncuinsight.render.json.observations import CounterJson, RankSpreadJson, write_counters, write_spread
 from ncuinsight.render.json.references import References
 from ncuinsight.render.json.totals import ApplicationJson, write_application
@@ -73,8 +73,8 @@ class ReportJson(Struct):
 
 def to_dict(results: Results, *, private: bool = False) -> Json:
     """Give plain lists, dicts, strings and finite numbers. What is not known is None."""
-    outline = _outline(results, private)
-    return {key: list(value) if isinstance(value, Iterator) else value for key, value in outline.items()}
+    plain: Json = json.loads("".join(_stream_line(results, private)))
+    return plain
 
 
 def to_json(results: Results, *, private: bool = False) -> str:
@@ -88,26 +88,30 @@ def stream_json(results: Results, *, private: bool = False) -> Iterator[str]:
     """
     if len(results.kernels) <= _MOST_INDENTED:
         yield to_indented(to_dict(results, private=private))
-        return
-    for place, (key, value) in enumerate(_outline(results, private).items()):
+    else:
+        yield from _stream_line(results, private)
+
+
+def _stream_line(results: Results, private: bool) -> Iterator[str]:
+    references = References(results.kernels)
+    paired = {id(kernel): kernel for pair in results.comparisons for kernel in (pair.before, pair.after)}
+    written = {key: write_kernel(kernel, references, private) for key, kernel in paired.items()}  # each stands twice
+    long_lists: dict[str, Iterator[Struct]] = {
+        "kernels": (written.get(id(one)) or write_kernel(one, references, private) for one in results.kernels),
+        "comparisons": (
+            write_comparison(one, written[id(one.before)], written[id(one.after)]) for one in results.comparisons
+        ),
+    }
+    for place, (key, value) in enumerate(to_plain(_write_short_parts(results, references)).items()):
         yield (", " if place else "{") + f'"{key}": '
-        if isinstance(value, Iterator):
+        if key in long_lists:
             yield "["
-            for count, entry in enumerate(value):
-                yield (", " if count else "") + json.dumps(entry)
+            for count, entry in enumerate(long_lists[key]):
+                yield (", " if count else "") + to_line(entry)
             yield "]"
         else:
             yield json.dumps(value)
     yield "}\n"
-
-
-def _outline(results: Results, private: bool) -> Json:
-    """Give the report with its two long lists as iterators, whose entries are made as they are read."""
-    references = References(results.kernels)
-    return to_plain(_write_short_parts(results, references)) | {
-        "kernels": (to_plain(write_kernel(kernel, references, private)) for kernel in results.kernels),
-        "comparisons": (to_plain(write_comparison(pair, references, private)) for pair in results.comparisons),
-    }
 
 
 def _write_short_parts(results: Results, references: References) -> ReportJson:

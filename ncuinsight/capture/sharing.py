@@ -1,84 +1,80 @@
-"""Copies a binary report without what it says about the user and their machine, so that it can go on a ticket."""
+"""Copies a binary report without what it says about the user and their machine, so that it can go on a ticket.
 
-import hashlib
-import os
-import re
-from collections.abc import Iterable, Iterator
+The copy is built from the fields that are named here, so one that ncu adds later cannot leak. The numbers are those of
+ProfilerReport.proto, which ships with Nsight Compute.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any, BinaryIO
 
+from ncuinsight.capture.cubins import Folders, strip_cubin
 from ncuinsight.loaders.binary.container import fields_of, outline_of, read_header
 
-# Field numbers in ProfilerReport.proto. Whatever is not named here is left out, so a new field cannot leak.
-_KEPT_OF_BLOCK = (1, 2, 4, 5, 7, 8, 9)  # counts, the payload's size and the metrics' names
-_KEPT_OF_SESSION = (1, 2, 5, 6, 8)  # the process id, the time, the GPU and the tools' versions
-_SESSION, _PROCESS, _COMMAND_LINE = 3, 6, 11
-_PROCESS_ID, _PROCESS_NAME = 1, 3
+Field = tuple[int, int | bytes]
+Copier = Callable[[Any], int | bytes | None]  # of a field's value; None leaves it out
 
-_NAME = rb"[\w.+@~=(),'&\x80-\xff -]+"
-_SUFFIX = rb"\.(?i:cu[hf]?|[ch](?:pp|xx|c|h)?|[it]pp|inl|inc|py|f(?:or|\d\d)?|jl|rs|ptx)(?![A-Za-z])"
-_FILE = rb"[/\\][\w.+\x80-\xff-]+(?: \w[\w.-]*)*" + _SUFFIX
-_FOLDER_OF_A_SOURCE = re.compile(rb"(?:/%s)+(?=%s)" % (_NAME, _FILE))
-_FOLDER_OF_A_LINE_TABLE = re.compile(
-    rb"/(?<=[\0\1]/)(?=(?:\w\w?/)?[A-Za-z]{3})[\w-]+(?:(?!%s)/%s)+(?=\0)" % (_FILE, _NAME)
-)
-_FOLDER_ON_A_DRIVE = re.compile(rb":(?<=[A-Za-z]:)((?:(?!%s)[/\\]%s)+)(?=\0|%s)" % (_FILE, _NAME, _FILE))
-# These tell a library's source from the user's, and say nothing about the user.
-_PUBLIC = re.compile(
-    rb"\.*|[A-Z]:|usr|local|bin|include|targets|(site|dist)-packages|\.julia|packages|CUDA|(cuda|v)[\d.-]*"
-    rb"|crt|c\+\+|cccl|cub|thrust|cooperative_groups|cute|cutlass"
-)
-_SHORTEST_MASKED = 6  # a shorter string could occur in machine code by chance
+_SOURCES, _KERNELS, _COMMAND_LISTS, _PAYLOAD_SIZE = 1, 2, 8, 5  # in a block's header
+_MESSAGE, _TYPE, _ERROR = 1, 2, 3  # in what a rule says
 
 
 def shareable(report: Path, command_line: str, *, with_code: bool) -> bytes:
     """Give the report's whole blocks, with no host, environment or folder, and `command_line` for the real one."""
-    (first, *blocks), parts = outline_of(report).blocks, list[bytes]()
-    folders = {os.fsencode(Path.cwd()), os.fsencode(Path("~").expanduser())}
+    (first, *blocks), folders = outline_of(report).blocks, Folders()
+    # The process id, the time, the GPU and the tools' versions.
+    session = _only(1, 2, 5, 6, 8, changed={11: lambda _: command_line.encode()})
+    header_of = _only(_KERNELS, _COMMAND_LISTS, 4, changed={3: session, 6: _only(1)})  # the metrics' names, the process
+    files = _only(changed={1: _only(2, changed={1: folders.mask_path})})
+    source = _only(1, 5, 6, 7, 9, changed={4: lambda cubin: strip_cubin(cubin, folders), 8: files})
+    marker = _only(1, 2, 3, 4, 5, changed={6: folders.mask_path})
+    rule = _only(1, 2, 4, changed={3: _only(changed={1: _unless_an_error}), 5: marker})
+    # Names, shapes, metrics, sections, NVTX and the GPU's state; no comments or call stacks.
+    kernel = _only(
+        *range(1, 12), 13, 14, 16, 17, *range(20, 28), 29, 30, 31, 33, 34, 36, changed={15: source, 19: rule}
+    )
+    command_list = _only(1, 2, *range(4, 8), *range(9, 16), *range(17, 21), 23, 24, 26, changed={21: rule})
+
     with report.open("rb") as stream:
-        parts.append(stream.read(first.end))
+        parts = [stream.read(first.end)]
         for block in blocks:
-            if block.has_code and not block.results and not with_code:
-                continue
             stream.seek(block.start)
-            fields = list(fields_of(read_header(stream)))
-            program = dict(_inner(dict(fields).get(_PROCESS))).get(_PROCESS_NAME)
-            folders.add(program.rpartition(b"/")[0] if isinstance(program, bytes) else b"")
-            header = _encoded(_public_fields(fields, command_line))
-            parts += [len(header).to_bytes(4, "little"), header, stream.read(block.end - stream.tell())]
-    return mask_folders(b"".join(parts), folders)
+            counts = dict(fields_of(header := read_header(stream)))
+            sources = [source(message) for message in _messages(stream, counts.get(_SOURCES)) if with_code]
+            results = [*map(kernel, _messages(stream, counts.get(_KERNELS)))]
+            results += map(command_list, _messages(stream, counts.get(_COMMAND_LISTS)))
+            payload = b"".join(map(_sized, sources + results))
+            parts += [_sized(header_of(header) + _encoded([(_SOURCES, len(sources)), (_PAYLOAD_SIZE, len(payload))]))]
+            parts += [payload]
+    return b"".join(parts)
 
 
-def _public_fields(fields: Iterable[tuple[int, int | bytes]], command: str) -> Iterator[tuple[int, int | bytes]]:
-    for number, value in fields:
-        if number in _KEPT_OF_BLOCK:
-            yield number, value
-        elif number == _PROCESS:
-            yield number, _encoded(field for field in _inner(value) if field[0] == _PROCESS_ID)
-        elif number == _SESSION:
-            kept = [field for field in _inner(value) if field[0] in _KEPT_OF_SESSION]
-            yield number, _encoded([*kept, (_COMMAND_LINE, command.encode())])
+def _only(*kept: int, changed: Mapping[int, Copier] | None = None) -> Callable[[bytes], bytes]:
+    """Make a function that copies a message with these fields alone."""
+    copiers: dict[int, Copier] = {**dict.fromkeys(kept, lambda value: value), **(changed or {})}
+
+    def copy(message: bytes) -> bytes:
+        fields = ((number, copiers[number](value)) for number, value in fields_of(message) if number in copiers)
+        return _encoded((number, value) for number, value in fields if value is not None)
+
+    return copy
 
 
-def mask_folders(report: bytes, folders: set[bytes]) -> bytes:
-    """Replace each folder's name by one as long, so that line tables stay valid and still lead to the source text."""
-    salt = os.urandom(16)
-
-    def mask(part: re.Match[bytes]) -> bytes:
-        name = part[0]
-        return name if _PUBLIC.fullmatch(name) else hashlib.shake_128(salt + name).hexdigest(len(name))[::2].encode()
-
-    kinds = (_FOLDER_OF_A_SOURCE, _FOLDER_OF_A_LINE_TABLE, _FOLDER_ON_A_DRIVE)
-    found = folders.union(*(kind.findall(report) for kind in kinds))
-    known = sorted((folder for folder in found if len(folder) >= _SHORTEST_MASKED), key=len, reverse=True)
-    pattern = re.compile(b"|".join(map(re.escape, known)) or rb"(?!)")
-    return pattern.sub(lambda folder: re.sub(rb"[^/\\]+", mask, folder[0]), report)
+def _unless_an_error(item: bytes) -> bytes | None:
+    """A rule that fails quotes Python's traceback, with the user's home folder."""
+    message = dict(fields_of(item)).get(_MESSAGE)
+    return None if isinstance(message, bytes) and (_TYPE, _ERROR) in fields_of(message) else item
 
 
-def _inner(value: int | bytes | None) -> Iterator[tuple[int, int | bytes]]:
-    return fields_of(value if isinstance(value, bytes) else b"")
+def _messages(stream: BinaryIO, count: int | bytes | None) -> Iterator[bytes]:
+    for _ in range(count if isinstance(count, int) else 0):
+        yield stream.read(int.from_bytes(stream.read(4), "little"))
 
 
-def _encoded(fields: Iterable[tuple[int, int | bytes]]) -> bytes:
+def _sized(message: bytes) -> bytes:
+    return len(message).to_bytes(4, "little") + message
+
+
+def _encoded(fields: Iterable[Field]) -> bytes:
     return b"".join(
         _varint(number << 3) + _varint(value)
         if isinstance(value, int)

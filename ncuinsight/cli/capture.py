@@ -77,7 +77,7 @@ def command(
             target = _free_name(target)
         with target.open("xb") as archive:
             holds = session.write(archive)
-    _say(f"Wrote {target}, a zip archive with {holds}, and no host name or command line. Folders are masked.")
+    _say(f"Wrote {target}, a zip archive with {holds}.")
     Delivery([str(target)], [], None).send(analyze(target))
     if session.interrupted:
         sys.exit(Status.INTERRUPTED)

@@ -201,8 +201,8 @@ def _fuse(pattern: Pattern) -> tuple[str, str, str]:
         how = "Use cupy.fuse or one ElementwiseKernel, so that intermediate results stay in registers."
     else:
         how = "Where one reads what the one before it wrote, merge them, so that the data crosses DRAM once."
-    if pattern.confidence == "possible" and not launches[0].capture.command_line:
-        how = f"First check that they are neighbours in the program, and not only through ncu's kernel filter. {how}"
+    if pattern.may_be_filtered:
+        how = f"First check that they are neighbours in the program, and not only through a filter of ncu's. {how}"
     if pattern.chains == 1:
         chains = "one after another"
     else:

@@ -26,6 +26,7 @@ LARGEST_BLOCK = 1024
 class LaunchBuilder(Struct):
     kernel: str = ""
     name_quality: int = 0
+    number: int | None = None  # its ID in ncu's CSV
     mangled: str | None = None
     kind: Kind | None = None
     metrics: dict[str, float] = field(default_factory=dict)
@@ -61,6 +62,8 @@ class LaunchBuilder(Struct):
         if not text or text.casefold() in {"n/a", "-", "nan"}:
             return
         match role:
+            case Identity.ID if text.isdecimal():
+                self.number = int(text[:9])
             case Identity.PROGRAM:
                 self.program, self.python = text, is_python(text)
             case Identity.PROCESS:

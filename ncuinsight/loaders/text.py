@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
@@ -123,11 +124,19 @@ def _gather(source: str, streams: dict[str, Stream], builds: tuple[Build, ...]) 
     placed = [(streams[tag], builder) for tag, builders in found.items() for builder in builders]
     label_runs([builder for _, builder in placed], typed=all(streams[tag].typed for tag in found))
     shared = cache(lambda capture: capture)  # equal captures are one object
+    places = _places([builder.number for _, builder in placed])
     launches = (
-        builder.build(source, at, shared(stream.capture(builder))) for at, (stream, builder) in enumerate(placed)
+        builder.build(source, at, shared(stream.capture(builder)))
+        for at, (stream, builder) in zip(places, placed, strict=False)
     )
     notices = [Notice(code, f"{source}: {text}.") for code, text in _notices(streams, names, silent if found else [])]
     return Profile(tuple(launches), builds, tuple(notices), (source,))
+
+
+def _places(numbers: Sequence[int | None]) -> Iterator[int]:
+    """Leave a gap where ncu's IDs have one, as after `ncu --import -k`: those launches are no neighbours."""
+    steps = (1 if one is None or next_one is None else max(1, next_one - one) for one, next_one in pairwise(numbers))
+    return accumulate(steps, initial=0)
 
 
 def _apply_tags(tags: Sequence[str], ranks: Sequence[str], launches: Sequence[Sequence[LaunchBuilder]]) -> None:

@@ -78,7 +78,7 @@ class Launch(Struct, frozen=True):
     """One profiled launch, or one row of a summary that stands for `invocations` of them.
 
     `metrics` holds finite numbers under the catalogue's keys; what the file lacks is absent.
-    `source` names the file without its folders, and `index` is the launch's place in it.
+    `source` names the file without its folders, and `index` is the launch's place in it, with gaps as in ncu's IDs.
     """
 
     kernel: str

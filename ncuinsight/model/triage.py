@@ -95,7 +95,9 @@ class Pattern(Struct, frozen=True):
     chains: int
     estimate: Estimate | None  # for the whole program
     saving_ns: float | None  # of the wall-clock time, or of the kernel time where that is all that is known
+    worth_ns: float  # what it counts for in the ranking
     savings_by_kernel: Mapping[str, float]  # of the kernel time, by name
+    may_be_filtered: bool  # so that a chain's launches need not be neighbours in the program
 
 
 class Advice(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Traces, summaries and the step time, and the advice for the whole program that they size."""
 
 import json
+import lzma
 import tarfile
 from functools import cache
 
@@ -169,14 +170,23 @@ def test_neighbours_through_a_filter_are_no_chain_and_show_no_idle_time():
     assert (data["advice"], data["step"]["idle_pct"], codes(data)) == ([], None, ["unused-step-time"])
 
 
-def test_an_export_that_a_filter_could_have_made_promises_nothing_for_fusion():
-    launches = loaded(CHAIN).launches
-    for kept, sure in (
-        (launches[:6], False),
-        ((*launches[:6], replace(launches[6], kernel="ampere_sgemm_32x32_nn")), True),
-    ):
-        answer = ncuinsight.analyze(Profile(kept), top=0).results.answer
-        assert (answer.fix, answer.estimate.low > 1, "kernel filter" not in answer.next_step) == ("fuse", sure, sure)
+@pytest.mark.parametrize(
+    ("command", "sure"), [(None, False), ("ncu --nvtx --nvtx-include norm/ app", False), ("ncu --nvtx app", True)]
+)
+def test_a_chain_that_a_filter_could_have_made_promises_nothing_though_the_gemms_are_there(command, sure):
+    *chain, last = (replace(launch, capture=Capture(command_line=command)) for launch in loaded(CHAIN).launches[:7])
+    answer = ncuinsight.analyze(Profile((*chain, replace(last, kernel="ampere_sgemm_32x32_nn"))), top=0).results.answer
+    assert (answer.fix, answer.confidence) == ("fuse", "likely" if sure else "possible")
+    assert (answer.estimate.low > 1, "filter" not in answer.next_step) == (sure, sure)
+
+
+@pytest.mark.parametrize(("step", "advice"), [(1, ["fuse"]), (2, [])])
+def test_launches_with_a_gap_between_their_ids_are_no_chain(tmp_path, step, advice):
+    """`ncu --import -k` leaves such gaps."""
+    header, *rows = lzma.decompress(CHAIN.read_bytes()).decode().splitlines(keepends=True)
+    kept = [row for row in rows if row.startswith(('""', *(f'"{number}"' for number in range(0, 6, step))))]
+    (export := tmp_path / "export.csv").write_text("".join([header, *kept]))
+    assert [entry["fix"] for entry in ncuinsight.analyze(export, top=0).to_dict()["advice"]] == advice
 
 
 @pytest.mark.parametrize(("repeats", "first"), [(1, "fuse"), (40, "coalesce")])
@@ -217,6 +227,7 @@ def test_a_step_that_waits_for_one_library_call_names_it_and_is_not_sure_of_a_gr
     with tarfile.open(score.HERE / "captures.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     results = ncuinsight.analyze(tmp_path / "captures" / "decode", top=0).results
+    assert not results.warnings  # though the traced step's cache is longer than the profiled one's
     wait_ns, kernel = results.triage.step.longest_wait
     assert (round(wait_ns / 1e6), "sdpa" in kernel, results.triage.step.is_host_bound) == (49, True, True)
     assert (results.answer.fix, results.answer.confidence) == ("cuda-graph", "possible")

@@ -18,7 +18,6 @@ from ncuinsight.model.triage import Advice, Conclusion, KernelTotal, StepTime, T
 _WORTH_THE_WORK_PCT = 2  # of kernel time
 _WORTH_LISTING_PCT = 0.5
 _WORTH_READING_PCT = 5  # a kernel of the user's own with this share goes before a larger one of a library
-_DOUBTFUL = 0.5  # what a pattern that is only possible counts for in the ranking
 _DETAILED_SAVERS = _CAPTURED = 3
 _WORTH_CAPTURING_PCT = 10
 _OUTSIDE = "(outside any range)"
@@ -31,17 +30,10 @@ def triage_of(entries: Mapping[Group, KernelResult], step: StepTime | None) -> T
     savers = [kernel for kernel in kernels if 100 * kernel.saving_ns > _WORTH_LISTING_PCT * total_ns]
     advice = [describe_pattern(pattern, step) for pattern in find_patterns(entries, step)] if step else []
     ranking: list[Advice | KernelTotal] = [*advice, *savers]
-    ranking.sort(key=_worth_ns, reverse=True)
+    ranking.sort(
+        key=lambda entry: entry.pattern.worth_ns if isinstance(entry, Advice) else entry.saving_ns, reverse=True
+    )
     return Triage(kernels, total_by_family(kernels), tuple(ranking), _first_step(kernels, ranking), step)
-
-
-def _worth_ns(entry: Advice | KernelTotal) -> float:
-    """A graph that cannot be sized counts by the time of its tiny launches, as each costs the CPU at least that."""
-    if isinstance(entry, KernelTotal):
-        return entry.saving_ns
-    pattern = entry.pattern
-    saving_ns = pattern.total_ns if pattern.saving_ns is None else pattern.saving_ns
-    return saving_ns * (_DOUBTFUL if pattern.confidence == "possible" else 1)
 
 
 def detail_weights(groups: Sequence[Group]) -> dict[Group, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ncuinsight.analysis.application.real_time import is_filtered
+from ncuinsight.analysis.application.real_time import is_filtered, may_be_filtered
 from ncuinsight.analysis.application.sizing import size_graph, size_saving, whole_ns
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.model.estimates import PAYS
@@ -35,6 +35,7 @@ _SAVED_OF_ADAM, _SAVED_OF_SGD = 0.65, 0.4  # passes over the parameters: 20 beco
 _OPERATIONS_A_PASS = 3  # what one launch over a list of tensors costs the CPU, in ordinary launches
 _LEFT_OF_A_LINK = 0.15  # beside a chain's largest launch: the inputs that it alone reads
 _LEFT_OF_A_LARGEST_REDUCTION = 0.5  # torch.compile writes a faster norm or pooling than PyTorch's own
+_DOUBTFUL = 0.5
 
 _POINTWISE = (families.ELEMENTWISE, families.COPY)
 _REDUCING = (families.NORMALISATION, families.SOFTMAX, families.REDUCTION, "pooling")
@@ -63,6 +64,7 @@ class _Found(NamedTuple):
     savings: Sequence[tuple[_Link, float]] = ()  # the share of each launch's time that goes
     launches_saved: float = 0
     chains: Sequence[Sequence[_Link]] = ()
+    odds: float = 1  # that the remedy applies at all
 
 
 def find_patterns(entries: Mapping[Group, KernelResult], step: StepTime) -> list[Pattern]:
@@ -111,15 +113,14 @@ def _unfused_optimiser(links: Sequence[_Link], step: StepTime) -> _Found | None:
 def _waits_for_launches(links: Sequence[_Link], step: StepTime) -> _Found | None:
     """Without a wall-clock time, tiny launches are only a hint: ncu shows the nodes of a graph as launches too."""
     if gain := size_graph(step):
-        pays = gain.speedup >= PAYS and step.launches > step.count
-        return (
-            _Found("cuda-graph", "possible" if step.wall_is_traced or step.is_host_bound else "likely", links)
-            if pays
-            else None
-        )
+        if gain.speedup < PAYS or step.launches <= step.count:
+            return None
+        if step.wall_is_traced or step.is_host_bound:
+            return _Found("cuda-graph", "possible", links, odds=_DOUBTFUL)
+        return _Found("cuda-graph", "likely", links)
     tiny = [link for link in links if link.launch["duration_ns"] < TINY_NS]
     if _count(tiny) >= LEAST_LAUNCHES and _share_pct(tiny, step) >= LEAST_TINY_PCT:
-        return _Found("cuda-graph", "possible", tiny)
+        return _Found("cuda-graph", "possible", tiny, odds=_DOUBTFUL)
     return None
 
 
@@ -135,14 +136,11 @@ def _chains(links: Sequence[_Link], step: StepTime) -> _Found | None:
     converting = [link for link in links if eager and families.converts_for_cudnn(link.name)]
     savings += [(link, 1.0) for link in converting]
     fewer = len(linked) - len(chains) + len(converting)
-    sure = eager and not _may_be_filtered(links)
-    return _Found("fuse", "likely" if sure else "possible", linked, savings, fewer, chains)
-
-
-def _may_be_filtered(links: Sequence[_Link]) -> bool:
-    """An export does not say how ncu was called, but a filter for memory-bound kernels would drop the matrix ones."""
-    exported = any(link.launch.capture.tool == "ncu" and not link.launch.capture.command_line for link in links)
-    return exported and not any(families.family_of(link.name) in _MULTIPLYING for link in links)
+    if eager and not may_be_filtered(linked[0].launch):
+        return _Found("fuse", "likely", linked, savings, fewer, chains)
+    # Few filters keep both the matrix kernels and the memory-bound ones.
+    mixed = eager and any(families.family_of(link.name) in _MULTIPLYING for link in links)
+    return _Found("fuse", "possible", linked, savings, fewer, chains, 1 if mixed else _DOUBTFUL)
 
 
 def _neighbours(links: Sequence[_Link]) -> Iterator[list[_Link]]:
@@ -216,6 +214,7 @@ def _size(found: _Found, step: StepTime) -> Pattern:
         gain = replace(gain, low=min(gain.low, 1.0))
     if gain and found.remedy == "fused-optimiser":  # it takes work off both sides
         gain = replace(gain, low=max(gain.low, 1.0))
+    saving_ns = whole_ns(step) * (1 - 1 / gain.speedup) if gain else None
     return Pattern(
         remedy=found.remedy,
         confidence=found.confidence,
@@ -225,8 +224,11 @@ def _size(found: _Found, step: StepTime) -> Pattern:
         kernels=tuple(link.entry for link in _costliest(found.chains)) if found.chains else _by_time(found.links),
         chains=len(found.chains),
         estimate=gain,
-        saving_ns=whole_ns(step) * (1 - 1 / gain.speedup) if gain else None,
+        saving_ns=saving_ns,
+        # A graph that cannot be sized counts by the time of its tiny launches, as each costs the CPU at least that.
+        worth_ns=found.odds * (_time_of(found.links) if saving_ns is None else saving_ns),
         savings_by_kernel=dict(savings),
+        may_be_filtered=may_be_filtered(found.links[0].launch),
     )
 
 

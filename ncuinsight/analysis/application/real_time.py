@@ -19,6 +19,7 @@ from ncuinsight.model.triage import StepTime
 
 _FARTHEST = 3  # cold caches and locked clocks make a launch no more than this many times as long, but for a short one
 _SHORT_NS = 5000
+_SAME_GRID = 0.2
 _ADDED_BY_NCU_NS = 1400  # to each launch, by starting it alone and with cold caches
 _LEAST_REAL_SHARE = 0.4  # of a launch's time under ncu
 _INFLATED = 1.2
@@ -95,6 +96,12 @@ def is_filtered(launch: Launch) -> bool:
     return _FILTER.search(launch.capture.command_line or "") is not None
 
 
+def may_be_filtered(launch: Launch) -> bool:
+    """Tell whether unseen launches may lie between those that are seen: in an export, or between NVTX ranges."""
+    command = launch.capture.command_line
+    return launch.capture.tool == "ncu" and (not command or re.search("--nvtx-(in|ex)clude", command) is not None)
+
+
 def time_of(launches: Iterable[Launch]) -> float:
     return sum((launch.get("duration_ns") or 0) * launch.invocations for launch in launches)
 
@@ -127,11 +134,17 @@ def _assign(
                 traced[group].append(part)
             continue
         shaped = [group for group in named if group.launches[0].grid in (None, launch.grid)]
+        shaped = shaped or [group for group in named if _has_a_like_grid(group.launches[0], launch)]
         nearest = min(shaped, key=lambda group: _distance(group, launch), default=None)
         if nearest and _distance(nearest, launch) <= math.log(_FARTHEST):
             traced[nearest].append(launch)
         else:
             yield launch
+
+
+def _has_a_like_grid(profiled: Launch, traced: Launch) -> bool:
+    """A grid may grow from step to step, as with a cache of keys and values."""
+    return math.isclose(math.prod(profiled.grid or ()), math.prod(traced.grid or ()), rel_tol=_SAME_GRID)
 
 
 def _distance(group: Group, launch: Launch) -> float:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ncuinsight.capture.marker import PROFILED_STEP, STEP
 from ncuinsight.errors import InputError
 
 # One pass, so that no launch is replayed.
@@ -46,9 +47,9 @@ def describe_calls(program: Sequence[str], scope: Scope, *, source: bool) -> str
     ncu = ("ncu", *replace(scope, marked=False).options)
     each_shape = ("--filter-mode", "per-launch-config", "--kernel-id", ":::1")
     lines = (
-        "# Where the program calls cudaProfilerStart, add --profile-from-start off to both.",
+        f"# For a marked region or step, add --profile-from-start off to both, and export {STEP}={PROFILED_STEP}.",
         shlex.join((*ncu, *SURVEY, "-o", "survey", *program)),
-        "# For a program with many kernels, add -k NAME: `ncuinsight report survey.ncu-rep` says which.",
+        "# Each kernel takes 2 s. To choose some, see `ncuinsight report survey.ncu-rep`, and write ::regex:NAMES:1.",
         shlex.join((*ncu, *full_options(source=source), *each_shape, "-o", "kernels", *program)),
         "# Then, on any machine: ncuinsight report survey.ncu-rep kernels.ncu-rep",
     )

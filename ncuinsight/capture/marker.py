@@ -1,7 +1,6 @@
 """`ncuinsight.step`, which runs inside the user's program and does what `ncuinsight capture` asks of it."""
 
 import ctypes
-import json
 import os
 import sys
 import time
@@ -11,7 +10,8 @@ from itertools import count
 from pathlib import Path
 from threading import Lock
 
-REQUEST = "NCUINSIGHT_CAPTURE"  # in the environment: {"folder": where to write, "profile": a step's number, or null}
+# In the environment: the number of the step that ncu is to profile, and the folder for the steps' times.
+STEP, NOTES = "NCUINSIGHT_STEP", "NCUINSIGHT_NOTES"
 PROFILED_STEP = 3  # after compilation, autotuning and the first allocations
 TRACED_STEP = 8  # after the timed ones, since a tracer slows every later launch
 
@@ -25,34 +25,35 @@ def step() -> Iterator[None]:
 
     Under `capture`, the program exits once it has run the steps that are needed.
     """
-    if REQUEST not in os.environ or not _inside.acquire(blocking=False):
+    profiled, folder = os.environ.get(STEP), os.environ.get(NOTES)
+    if not (profiled or folder) or not _inside.acquire(blocking=False):
         yield
         return
     try:
-        yield from _measure(next(_numbers), **json.loads(os.environ[REQUEST]))
+        yield from _measure(next(_numbers), int(profiled or 0), folder)
     finally:
         _inside.release()
 
 
-def _measure(number: int, folder: str, profile: int | None) -> Iterator[None]:
+def _measure(number: int, profiled: int, folder: str | None) -> Iterator[None]:
     driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    notes = Path(folder, str(os.getpid()))
     driver.cuCtxSynchronize()
-    if profile is None and number == TRACED_STEP:
+    if not profiled and number == TRACED_STEP:
         if torch := sys.modules.get("torch"):
             with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as tracer:
                 yield
                 driver.cuCtxSynchronize()
-            tracer.export_chrome_trace(str(notes.with_suffix(".trace")))
+            tracer.export_chrome_trace(f"{folder}/{os.getpid()}.trace")
         sys.exit()
-    if number == profile:
+    if number == profiled:
         driver.cuProfilerStart()
     start = time.perf_counter_ns()
     yield
     driver.cuCtxSynchronize()
     elapsed_ns = time.perf_counter_ns() - start
-    with notes.with_suffix(".times").open("a") as times:
-        print(elapsed_ns, file=times)
-    if number == profile:
+    if folder:
+        with Path(folder, f"{os.getpid()}.times").open("a") as times:
+            print(elapsed_ns, file=times)
+    if number == profiled:
         driver.cuProfilerStop()
         sys.exit()

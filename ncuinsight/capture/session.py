@@ -69,7 +69,7 @@ class Session(Struct):
     def write(self, file: IO[bytes]) -> str:
         """Write the archive, and say what it holds."""
         program = "python" if is_python(shlex.join(self.program)) else "program"
-        options = shlex.join(replace(self.scope, nvtx=None, skip=0).options)
+        options = shlex.join(replace(self.scope, nvtx=self.scope.nvtx and "range").options)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, measured in (("survey", SURVEY), ("kernels", full_options(source=self.source))):
                 if self._count(name):
@@ -85,7 +85,7 @@ class Session(Struct):
     def _survey(self) -> None:
         """Look for a marked region first. Only a run can tell if the program has one."""
         marked = self.scope.marked
-        self.say("Timing each launch in the marked region, if there is one." if marked else "Timing each launch.")
+        self.say(f"Timing each launch{' in the marked region; if there is none, --whole saves this run' * marked}.")
         ending = self._profile("survey", SURVEY, 0.4 if marked else 0.7)
         if self._count("survey"):
             if ending.status:
@@ -114,7 +114,7 @@ class Session(Struct):
     def _time_steps(self) -> None:
         self.say("Timing the step without ncu.")
         limit = time.monotonic() + 0.4 * (self.deadline - time.monotonic())
-        self._run(self.program, None, lambda: time.monotonic() < limit)
+        self._run(self.program, 0, lambda: time.monotonic() < limit)
         for trace in sorted(self.folder.glob("steps/*.trace"))[:1]:
             with suppress(ValueError):  # the time was up while it was being written
                 self.timeline["traceEvents"] = gpu_events(trace)
@@ -164,7 +164,7 @@ class Session(Struct):
                 limit = min(start + 0.7 * left_s, now + max(1, left_s / 300) * _LONGEST_SURVEY_S[marked])
             if seen > launches:
                 latest, launches = now, seen
-                self.show(f"Launch {launches:,}")
+            self.show(f"{counted(launches, 'launch', 'launches')} in {now - start:.0f} s")
             # A program may go on long after its marked region. One with marked steps ends by itself.
             is_over = surveys and marked and now > latest + _QUIET_S and not self._step_times()
             return now < limit and not is_over
@@ -172,10 +172,10 @@ class Session(Struct):
         files = ("--log-file", str(log), "--force-overwrite", "--export", str(self._report(name)))
         return self._run((self.ncu, *self.scope.options, *options, *files, *self.program), self._step, go_on)
 
-    def _run(self, command: Sequence[str], step: int | None, go_on: Callable[[], bool]) -> running.Ending:
+    def _run(self, command: Sequence[str], step: int, go_on: Callable[[], bool]) -> running.Ending:
         shutil.rmtree(steps := self.folder / "steps", ignore_errors=True)
         steps.mkdir()
-        request = {marker.REQUEST: json.dumps({"folder": str(steps), "profile": step})} if self.scope.marked else {}
+        request = {marker.NOTES: str(steps), marker.STEP: str(step)} if self.scope.marked else {}
         ending = running.run(command, request, self.folder / "output.log", go_on)
         self.interrupted |= ending.interrupted
         return ending

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -186,6 +187,12 @@ def test_a_step_that_runs_once_is_profiled_and_its_cold_time_is_not_used(capture
     result = capture("--top", 0, program=(sys.executable, "-c", STEPS, "1"))
     assert ["--profile-from-start" in call for call in result.calls] == [True, True]
     assert members() == ["survey.ncu-rep"]
+
+
+def test_a_dry_runs_variable_makes_a_step_start_the_profiler(capture, driver):
+    name, number = re.search(r"export (\w+)=(\d+)", capture("--dry-run").stdout).groups()
+    subprocess.run([sys.executable, "-c", STEPS, "1000"], env={**os.environ, name: number}, check=True)
+    assert (Path("started").exists(), Path("finished").exists()) == (True, False)
 
 
 def test_elsewhere_a_step_does_nothing():

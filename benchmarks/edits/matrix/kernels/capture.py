@@ -1,6 +1,6 @@
-"""capture.py OUT_DIR SECONDS: check and time every version, then profile each kernel and its paying edits.
+"""capture.py OUT_DIR SECONDS [FAMILY...]: check and time every version, then profile each kernel and its paying edits.
 
-Needs PyTorch, Triton, nvcc and ncu on a Hopper GPU. `tabulate.py` turns OUT_DIR into the sets.
+Needs PyTorch, Triton, nvcc and ncu on a Hopper GPU. `tabulate.py` adds OUT_DIR to the sets.
 """
 
 import json
@@ -11,7 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-from menus import CALLS, KERNELS, edits_of, key_of
+from menus import SETS, edits_of, key_of
 
 PAYS, WORKERS, PER_REPORT = 1.15, 16, 28
 BUILD = Path("/tmp/matrix_build")
@@ -21,8 +21,12 @@ def with_edits(version):
     return [version, *(version | change for _, change in edits_of(version))]
 
 
-def all_versions(*groups):
-    firsts = (version for group in groups for versions in group.values() for version in versions)
+def list_firsts(wanted):
+    families = {name: members for batches in SETS.values() for batch in batches for name, members in batch.items()}
+    return [version for name in wanted or families for version in families[name]]
+
+
+def all_versions(firsts):
     return {key_of(version): version for first in firsts for version in with_edits(first)}
 
 
@@ -95,8 +99,8 @@ def finish(process, job, deadline):
     return dict(map(json.loads, log.read_text().splitlines())) if log.exists() else {}
 
 
-def check_and_time(out):
-    versions = all_versions(KERNELS, CALLS)
+def check_and_time(firsts, out):
+    versions = all_versions(firsts)
     jobs, deadline = [BUILD / f"check{n}.json" for n in range(WORKERS)], time.time() + 110
     timer, checkers = start("time", BUILD / "time.json"), [start("check", job) for job in jobs]
     for n, job in enumerate(jobs):
@@ -112,9 +116,8 @@ def check_and_time(out):
     return {key: ns for key, ns in times.items() if isinstance(ns, int)}
 
 
-def worth_profiling(times):
+def worth_profiling(firsts, times):
     """Every first version, and then the best edit of each kind that pays."""
-    firsts = [version for group in (KERNELS, CALLS) for versions in group.values() for version in versions]
     chosen = {key_of(version): version for version in firsts if key_of(version) in times}
     edited = []
     for first in list(chosen.values()):
@@ -145,4 +148,5 @@ if __name__ == "__main__":
         BUILD.mkdir(exist_ok=True)
         folder, end = Path(sys.argv[1]), time.time() + float(sys.argv[2])
         print(time.strftime("%X"), "started", flush=True)
-        profile(worth_profiling(check_and_time(folder)), folder, end)
+        chosen = list_firsts(sys.argv[3:])
+        profile(worth_profiling(chosen, check_and_time(chosen, folder)), folder, end)

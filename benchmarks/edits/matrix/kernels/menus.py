@@ -248,7 +248,7 @@ OTHER_CALLS = {
     "biased": linear(8192, 3002, 1280, "float16", form="bias"),
     "sliced": linear(8192, 2048, 2048, skew=1),
     "values197": linear(197, 64, 197, form="nn", batch=1536),
-    "experts": linear(500, 1404, 2048, form="nn", batch=16),
+    "routed": linear(500, 1404, 2048, form="nn", batch=16),
     "rank12": linear(32768, 12, 4096, "float16"),
     "complex": linear(2048, 2048, 1024, "complex64"),
     "tiny32": linear(32, 32, 32, "float32", form="nn", batch=16384),
@@ -278,6 +278,7 @@ OTHER_CALLS = {
     "sgd": optimiser("SGD", 16, 1 << 20),
     "adam16": optimiser("Adam", 1, 1 << 25, "bfloat16", loop=1),
 }
+SETS = {"matrix": (KERNELS,), "shapes": (CALLS, OTHER_CALLS)}  # each batch has its own held-out third
 
 _EDITS = {"rows": edits_of_rows, "cuda": edits_of_cuda, "linear": edits_of_linear}
 _EDITS |= {"sdpa": edits_of_sdpa, "conv": edits_of_conv, "optimiser": edits_of_optimiser}

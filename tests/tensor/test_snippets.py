@@ -1,8 +1,7 @@
-"""The code in the advice exists and compiles. A test skips where its compiler or package is not installed."""
+"""The code in the advice exists and compiles. `.ci/run` runs the programs for PyTorch, Numba and CuPy."""
 
 import ast
 import importlib.util
-import pkgutil
 import re
 import shutil
 import subprocess
@@ -21,7 +20,7 @@ from tests.tensor.stored import profile_of, settings_of
 SNIPPETS = Path(__file__).parent / "snippets"
 ADVICE = ROOT / "ncuinsight" / "explain" / "advice"
 CUDA = [*(ROOT / "ncuinsight" / "fixes").glob("*.py"), ADVICE / "cuda.py"]
-MODULES = {"tl": "triton.language", "triton": "triton", "torch": "torch", "cupy": "cupy", "numba": "numba"}
+PYTHON = [*ADVICE.glob("*.py"), ADVICE.parent / "application.py"]
 
 
 def find_in_sentences(pattern, files):
@@ -34,12 +33,20 @@ def find_in_sentences(pattern, files):
     return found
 
 
-def test_the_compiled_programs_use_every_name_that_the_advice_does():
-    cuda = find_in_sentences(r"\b(?:__\w+|\w+::\w+|cuda[A-Z]\w+|CUDA_\w+|atomic[A-Z]\w+|wgmma\.\w+)", CUDA)
-    triton = find_in_sentences(r"\btl\.\w+", [ADVICE / "triton.py"])
-    assert min(len(cuda), len(triton)) > 10
-    assert {name for name in cuda if name not in (SNIPPETS / "advice.cu").read_text()} == set()
-    assert {name for name in triton if name not in (SNIPPETS / "triton_advice.py").read_text()} == set()
+@pytest.mark.parametrize(
+    ("program", "pattern", "files"),
+    [
+        ("advice.cu", r"\b(?:__\w+|\w+::\w+|cuda[A-Z]\w+|CUDA_\w+|atomic[A-Z]\w+|wgmma\.\w+)", CUDA),
+        ("triton_advice.py", r"\btl\.\w+", PYTHON),
+        ("torch_advice.py", r"\btorch(?:\.\w+)+|TORCH\w+", PYTHON),
+        ("numba_advice.py", r"(?<![\w.])(?:numba|cuda)(?:\.\w+)+", PYTHON),
+        ("cupy_advice.py", r"\bcupy(?:\.\w+)+", PYTHON),
+    ],
+)
+def test_the_programs_use_every_name_that_the_advice_does(program, pattern, files):
+    names = find_in_sentences(pattern, files)
+    assert len(names) > 5
+    assert {name for name in names if name not in (SNIPPETS / program).read_text()} == set()
 
 
 @pytest.mark.slow
@@ -68,14 +75,6 @@ def test_each_register_cap_holds_in_a_kernel_that_had_launch_bounds(tmp_path):
     log = subprocess.run(command, capture_output=True, text=True).stderr
     used = re.findall(r"(?s)entry function '(\w+)'.*?Used (\d+) registers", log)
     assert {name: int(count) <= 64 for name, count in used} == {name: name != "before" for name in kernels}, log
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("prefix", MODULES)
-def test_the_python_names_exist(prefix):
-    pytest.importorskip(MODULES[prefix])
-    names = find_in_sentences(rf"\b{prefix}((?:\.\w+)+)", ADVICE.glob("*.py"))
-    assert [pkgutil.resolve_name(MODULES[prefix] + name) for name in names]
 
 
 def compile_triton(path, kernel, pointers, constants, architecture, **options):

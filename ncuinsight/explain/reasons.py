@@ -6,10 +6,11 @@ from ncuinsight.explain.opportunities import speedup_text
 from ncuinsight.model.estimates import Limit, Suspect
 from ncuinsight.model.forecast import Design, Forecast, WhatIf
 from ncuinsight.model.names.libraries import library_of
-from ncuinsight.model.occupancy import Occupancy
+from ncuinsight.model.occupancy import LIMITER_TITLES, Occupancy
 from ncuinsight.model.profile import Launch
-from ncuinsight.model.quantities import counted, listing, number, percent, quantity, times
+from ncuinsight.model.quantities import counted, in_sentence, listing, number, percent, quantity, times
 from ncuinsight.perf.blind_spots import host_bytes_per_second
+from ncuinsight.perf.idle_time import leaves_sms_empty
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.roofs import NEARLY_FULL
 
@@ -147,11 +148,13 @@ def design_text(launch: Launch, design: Design) -> str:
 
 
 def _why_by_design(launch: Launch, occupancy: Occupancy, design: Design) -> str:
-    registers = launch.get("registers_per_thread")
-    spending = f", at {registers:.0f} registers per thread" if registers else ""
+    limiters = listing(in_sentence(LIMITER_TITLES[limiter]) for limiter in occupancy.limiters)
+    limited = f", limited by {limiters}" if occupancy.limiters else ""
+    more = "More warps would take spills or smaller tiles, and only timing those can tell whether they pay."
+    if leaves_sms_empty(launch):
+        more = "Its grid has fewer blocks than the GPU has SMs, so room for more would stay empty."
     return (
-        f"As {design_text(launch, design)}, it allows {percent(occupancy.theoretical_pct)} occupancy{spending}. "
-        "More warps would take smaller tiles or spills, which cost more than they gain."
+        f"As {design_text(launch, design)}, it allows {percent(occupancy.theoretical_pct)} occupancy{limited}. {more}"
     )
 
 

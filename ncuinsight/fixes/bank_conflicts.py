@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ncuinsight.fixes import effects
 from ncuinsight.fixes.effects import NEW_RESOURCES
-from ncuinsight.fixes.fix import AS_IT_IS, Cause, Fix, Form
+from ncuinsight.fixes.fix import Cause, Fix, Form, Variant
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import (
     access_form,
@@ -17,6 +17,7 @@ from ncuinsight.fixes.tally import (
 )
 from ncuinsight.model.change import Change
 from ncuinsight.model.counters import ACCESSES, Access, CounterReading
+from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
@@ -24,7 +25,7 @@ from ncuinsight.model.quantities import number
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, at_least, fade_in, ratio
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
 from ncuinsight.perf.stalls import SHARED_STALLS
 from ncuinsight.perf.tensor import multiplies_matrices
 
@@ -84,6 +85,12 @@ def find(run: Run) -> Flaw | None:
     figures = {"ways": ways, "conflicts": conflicts}
     sure: Confidence = "confirmed" if run.has(*_NEEDS) else "likely"
     return Flaw(ID, _change(run, conflicts, ways), sure, form, figures, evidence, _NEEDS)
+
+
+def _find_in_tiles(run: Run) -> Flaw | None:
+    """Its warps wait for the tiles and the tensor cores anyway, so conflicts cost it only the cycles that they take."""
+    taken = ratio(run.get(CONFLICTS), run.product("sm_active_cycles", "sm_count"))
+    return None if below(taken, 1 - 1 / PAYS) else find(run)
 
 
 def _suspect(run: Run) -> Flaw | None:
@@ -192,7 +199,7 @@ FIX = Fix(
     },
     find=find,
     was_made=was_made,
-    for_tiles=AS_IT_IS,
+    for_tiles=Variant(_find_in_tiles),
     measures=MEASURES,
     thresholds=(CONFLICTED,),
     removes_waste=True,

@@ -27,7 +27,6 @@ from ncuinsight.perf.tiles import tiles_of
 
 ID = "more-blocks"
 FILLED = Threshold(0.88, "share of its waves' slots that a grid fills", "A fuller grid has too little to gain.")
-_UNEVEN = 0.75  # of the time with blocks, for an average SM
 MEASURES = ("grid_size", "sm_count", WAVES, ACTIVE_PCT, "achieved_occupancy_pct")
 _SMOOTH_WAVES = 8  # after this many, the last one no longer shows
 _UNROLLED = 2  # trips of the source in one that is counted: a short loop is seldom left as it is
@@ -84,10 +83,7 @@ def _flaw(run: Run, form: str, change: Change | None, sure: Confidence) -> Flaw:
 
 
 def _find_in_tiles(run: Run) -> Flaw | None:
-    """A product's tiles are equal. Causal attention's are not, so it idles SMs as any kernel does."""
-    tiles = tiles_of(run)
-    uneven = tiles is not None and tiles.softmax and tiles.active < _UNEVEN
-    return run.once(tiled.find_few_tiles) or (find(run) if uneven else None)
+    return tiled.find_unequal_tiles(run) or run.once(tiled.find_few_tiles)
 
 
 def _find_in_call(run: Run) -> Flaw | None:
@@ -208,6 +204,27 @@ _SMALL_GRID = Form(
     ),
     rebuilds=True,
 )
+_UNEVEN = replace(
+    _SMALL_GRID,
+    action="balancing the blocks' work",
+    done="its blocks' work is now more even",
+    undone="its blocks' work is now less even",
+    symptoms=(
+        "An average SM has work for only {active_pct:%} of the time: a few long blocks run on alone.",
+        "A few long blocks run on while the other SMs idle.",
+    ),
+    advice="Even out the blocks' work: split the long items over several blocks, or start the longest first.",
+    cause=Cause(
+        "load-imbalance",
+        "Load imbalance",
+        "A few long blocks set the duration, while the other SMs idle.",
+        gist="a few long blocks set the duration",
+        needs=("sm_active_cycles", "elapsed_cycles"),
+        rule_out=_rule_out_stragglers,
+        experiment="Run it on an input whose items are all of average size.",
+        follows_from=("atomic-contention", "block-size"),
+    ),
+)
 FIX = Fix(
     ID,
     "Grid size",
@@ -232,26 +249,13 @@ FIX = Fix(
             "(cudaOccupancyMaxActiveBlocksPerMultiprocessor times the SMs) with a grid-stride loop.",
             cause=_TAIL,
         ),
-        "uneven": replace(
-            _SMALL_GRID,
-            action="balancing the blocks' work",
-            done="its blocks' work is now more even",
-            undone="its blocks' work is now less even",
-            symptoms=(
-                "An average SM has work for only {active_pct:%} of the time: a few long blocks run on alone.",
-                "A few long blocks run on while the other SMs idle.",
-            ),
-            advice="Even out the blocks' work: split the long items over several blocks, or start the longest first.",
-            cause=Cause(
-                "load-imbalance",
-                "Load imbalance",
-                "A few long blocks set the duration, while the other SMs idle.",
-                gist="a few long blocks set the duration",
-                needs=("sm_active_cycles", "elapsed_cycles"),
-                rule_out=_rule_out_stragglers,
-                experiment="Run it on an input whose items are all of average size.",
-                follows_from=("atomic-contention", "block-size"),
-            ),
+        "uneven": _UNEVEN,
+        "longest-first": replace(
+            _UNEVEN,
+            action="starting the longest tiles first",
+            symptoms=("Its tiles take unequal times, and an average SM has work for {active_pct:%} of the duration.",),
+            advice="Give the longest tiles the lowest block numbers. In causal attention those are the last queries: "
+            "put the heads on the grid's x axis, and count the tiles of queries backwards along y.",
         ),
     },
     find=find,

@@ -13,7 +13,7 @@ from ncuinsight.gpu.products import version_of
 from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
-from ncuinsight.perf.measures import SHARED_PER_BLOCK
+from ncuinsight.perf.measures import ACTIVE_PCT, SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run, at_least, below, ratio, within
 from ncuinsight.perf.tensor import multiplies_asynchronously
@@ -27,6 +27,8 @@ _TO_WARPGROUPS = {"tensor": 2 / 3, "issue": 0.7, "l1": 0.6}  # wgmma is faster, 
 _SPLITS = (2, 4, 8)
 _HALVED_LOADS = 1.4  # half a tile loads this much more for each product
 _ATOMIC_BYTES_PER_NS = 19  # that an SM adds to memory
+_UNEQUAL = 0.92  # of that share: causal attention was measured at 0.75 to 0.9, and other kernels from 0.94 up
+_BALANCED, _EVENED = 0.97, 1.07  # an average SM's share of the time with equal tiles, and a rise that is no noise
 _CYCLES_PER_WASTED_SECTOR = 3.5  # of an epilogue that nothing overlaps
 _ROW_BYTES = 128  # of a tile's depth, for whole cache lines and the widest swizzle
 
@@ -159,6 +161,23 @@ def find_few_tiles(run: Run) -> Flaw | None:
     return flaw_of("more-blocks", tiles, time, left, "split" if split > 1 else "halve", figures)
 
 
+def find_unequal_tiles(run: Run) -> Flaw | None:
+    """The order of the tiles counts only if some must wait for a free SM."""
+    tiles = tiles_of(run)
+    if not (tiles and _has_unequal_tiles(run)) or run["grid_size"] <= run["sm_count"] * (run.blocks or 1):
+        return None
+    time, figures = tiles.active / _BALANCED, {"active_pct": 100 * tiles.active}
+    return flaw_of("more-blocks", tiles, time, tiles.busy.spread(1 / time), "longest-first", figures)
+
+
+def _has_unequal_tiles(run: Run) -> bool:
+    """Of equal tiles, the idlest SM would run one fewer than the busiest."""
+    each, idlest = ratio(run.get("grid_size"), run.get("sm_count")), run.get("sm_active_cycles_min")
+    if not (each and idlest):
+        return False
+    return below(ratio(idlest, run.get("sm_active_cycles_max")), _UNEQUAL * math.floor(each) / math.ceil(each))
+
+
 def _split_sum(tiles: Tiles, split: int) -> tuple[float, int, Busy]:
     """Splitting the sum fills the SMs and shortens each block, and costs each part a tile of atomics in FP32."""
     run, blocks = tiles.run, tiles.run["grid_size"]
@@ -177,6 +196,8 @@ def split_keys_text(flaw: Flaw) -> str:
 
 
 def _was_split(pair: Pair) -> bool:
+    if pair.change("grid_size") == 1 and _has_unequal_tiles(pair.before):
+        return at_least(pair.change(ACTIVE_PCT), _EVENED)
     return at_least(pair.change("grid_size"), 1.5) and pair.before.once(find_few_tiles) is not None
 
 

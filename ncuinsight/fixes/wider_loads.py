@@ -324,6 +324,7 @@ FIX = Fix(
         "ahead": replace(_FEW_IN_FLIGHT, action="loading ahead of the recurrence", advice=_advise_on_ahead),
         "rows": replace(
             _FEW_IN_FLIGHT,
+            action="loading the rows 16 bytes at a time",
             advice="Read each thread's row or structure 16 bytes at a time, through an aligned vector type such as "
             "float4, int4 or double2, so that one request brings several of its elements.",
         ),

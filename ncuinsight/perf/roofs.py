@@ -46,6 +46,7 @@ _TITLES = {
     "integer": "Integer pipe",
     "special-function": "Special-function pipe",
     "tensor": "Tensor pipe",
+    "tcgen05": "tcgen05 pipe",
     "load-store": "Load and store pipe",
 }
 _PIPES = {
@@ -207,6 +208,9 @@ def _compute_readings(launch: Launch, roofs: Roofs) -> Iterator[_Reading]:
         yield unit, key, active, roofs.pipe
     yield "fp64", "pipe_fp64_pct", active, SLOW_FP64_ROOF if has_slow_fp64(launch) else roofs.pipe
     yield "tensor", "pipe_tensor_pct", active, _tensor_roof(launch, roofs)
+    if queued := launch.get("pipe_tcgen05_pct"):  # which runs products, and copies into tensor memory, in turn
+        multiplies = (launch.get("pipe_tensor_pct") or 0) >= NEARLY_FULL * queued
+        yield "tensor" if multiplies else "tcgen05", "pipe_tcgen05_pct", active, roofs.pipe
     if has_half_rate_accumulation(launch):
         for source in ("fp16", "bf16"):
             yield "tensor", f"tensor_{source}_to_fp32_pct", 1.0, roofs.pipe

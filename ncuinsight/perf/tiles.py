@@ -68,9 +68,9 @@ class Busy(NamedTuple):
         return self.scale(**dict.fromkeys(("tensor", "issue", "port", "l1", "tcgen05"), 1 / factor))
 
     def by_unit(self) -> dict[str, float]:
-        tensor = max(self.tensor + _ISSUE_COST * self.issue, self.tcgen05)
-        pipe = "tensor" if max(self.tensor, self.tcgen05) > self.issue / 2 else "issue"
-        return {pipe: tensor, "l2": max(self.port, self.l2), "l1": self.l1, "dram": self.dram}
+        in_turn = self.tensor + _ISSUE_COST * self.issue
+        pipe = "tcgen05" if self.tcgen05 > in_turn else "tensor" if self.tensor > self.issue / 2 else "issue"
+        return {pipe: max(in_turn, self.tcgen05), "l2": max(self.port, self.l2), "l1": self.l1, "dram": self.dram}
 
     def overlapped(self, *others: float) -> float:
         """Give the time that it takes when all work at once."""
@@ -181,15 +181,15 @@ def _read_tiles(run: Run) -> Tiles | None:
     if min(run[key] for key in _SHAPE) <= 0 or min(run[key] for key in _LOADS) < 0:
         return None
     loads = {load.key: load.fullness for load in run.limits.counters}
-    tensor = max(load.fullness for load in run.loads if load.unit == "tensor")  # a GeForce's roof may be at half
+    pipes = {load.unit: load.fullness * run.limits.calibration.roofs.pipe / 100 for load in run.loads}
     busy = Busy(
-        tensor=tensor * run.limits.calibration.roofs.pipe / 100,
+        tensor=pipes["tensor"],  # a GeForce's roof may be at half
         issue=run["issue_active_pct"] / 100 * active,
         port=run["l2_to_l1_bytes"] / run["sm_count"] / cycles / _PORT_BYTES,
         l1=loads["l1_throughput_pct"],
         l2=loads.get("l2_output_pct", 0.0),
         dram=loads["dram_throughput_pct"],
-        tcgen05=(run.get("pipe_tcgen05_pct") or 0) / 100 * active,
+        tcgen05=pipes.get("tcgen05", 0.0),
     ).spread(active)
     feed: Feed = "TMA" if run.get("tma_read_bytes") else "cp.async" if run.get("async_copies") else "registers"
     tiles = Tiles(run, busy, active, 2, None, feed, None, None)

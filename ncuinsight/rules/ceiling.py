@@ -63,8 +63,10 @@ class Ceiling(Struct, frozen=True):
         """How full the unit is, without a full stop. `name` starts the sentence."""
         load = f"{percent(self.load.load_pct)} of its peak"
         if isinstance(subject, Run):
-            if waste := [form_of(found.flaw).flaw for found in waste_in(subject, self.load)]:
-                return f"{name} runs at {load}, but much of that work comes from {listing(waste)}"
+            if waste := waste_in(subject, self.load):
+                flaws, free = listing(form_of(one.flaw).flaw for one in waste), all(one.costs_nothing for one in waste)
+                behind = "; but another limit is close behind, so fixing that alone gains little" if free else ""
+                return f"{name} runs at {load}, and much of that work comes from {flaws}{behind}"
             if self.load.measured:
                 return f"{name} levels off at {load}, as the other runs in this input show"
             if self.load.fullness < FULL:

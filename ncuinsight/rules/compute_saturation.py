@@ -17,6 +17,7 @@ _NAMES = {
     "integer": "The integer pipe",
     "special-function": "The special-function pipe",
     "tensor": "The tensor pipe",
+    "tcgen05": "The tcgen05 pipe",
     "issue": "Instruction issue",
 }
 

@@ -120,7 +120,7 @@ class FlawJudge(Struct, frozen=True):
         evidence: tuple[Evidence, ...],
     ) -> Finding:
         """`share` is the part of the time in question that the flaw accounts for."""
-        sized = found.flaw.alone is not None or self.cause.role == "launch"
+        sized = (found.flaw.alone or found.flaw.estimate) is not None or self.cause.role == "launch"
         waiting = run.stall_share(*(self.cause.stalls or run.launch.stalls))
         stalls_agree = self.cause.role == "launch" or at_least(waiting, AGREES / 2)
         return Finding(

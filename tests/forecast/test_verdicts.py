@@ -27,7 +27,7 @@ def changed(launch, **metrics):
         ("copy_scalar", 0, "basic", "will-help", "17%"),  # of DRAM's peak
         ("triad", 5, "raw", "at-maximum", "64"),
         ("block_size", 0, "raw", "at-maximum", "32"),
-        ("triton_tuning", 0, "raw", "low-by-design", "162"),  # registers
+        ("triton_tuning", 0, "raw", "low-by-design", "6.25%"),
     ],
 )
 def test_the_verdict_quotes_its_figure(family, index, view, verdict, quoted):

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 import ncuinsight
 from ncuinsight.analysis.kernel.opportunities import list_opportunities
-from ncuinsight.fixes.tiled import find_few_tiles, split_keys_text
+from ncuinsight.fixes import bank_conflicts, other_backend
+from ncuinsight.fixes.tiled import find_few_tiles, find_unequal_tiles, split_keys_text
 from ncuinsight.model.names.calls import fallback_alignment
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.tiles import tiles_of
@@ -109,6 +110,27 @@ def test_more_stages_cannot_shorten_the_work_of_the_tcgen05_pipe():
     assert busy <= 1 / 0.77 < free
 
 
+@pytest.mark.parametrize(("tensor_pct", "unit"), [(2.0, "tcgen05"), (93.0, "tensor")])
+def test_a_full_tcgen05_pipe_is_the_tensor_cores_only_if_it_runs_products(tensor_pct, unit):
+    launch = on_blackwell("wgmma_deep.3", pipe_tcgen05_pct=97.0, pipe_tensor_pct=tensor_pct)
+    (kernel,) = ncuinsight.analyze(ncuinsight.Profile((launch,), sources=("step",))).to_dict()["kernels"]
+    assert (kernel["units"][0]["unit"], kernel["findings"][0]["unit"]) == (unit, unit)
+    assert ("tcgen05.cp" in kernel["answer"]["next_step"]) == (unit == "tcgen05")
+
+
+@pytest.mark.parametrize(("name", "causal"), [("flash.t128s1", True), ("long.1", False), ("ragged.0", False)])
+def test_unequal_tiles_are_told_from_a_part_filled_last_wave(name, causal):
+    launch = profile_of(name).launches[0]
+    idler = replace(launch, metrics=launch.metrics | {"sm_active_cycles": 0.85 * launch["sm_active_cycles"]})
+    assert (find_unequal_tiles(Run(idler)) is not None) == causal
+
+
+def test_conflicts_that_take_few_cycles_are_no_flaw_of_a_matrix_kernel():
+    launch = profile_of("mma_wide.1").launches[0]
+    waiting = replace(launch, metrics=launch.metrics | {"sm_active_cycles": 10 * launch["sm_active_cycles"]})
+    assert [bank_conflicts.FIX.find_flaw(Run(one)) is not None for one in (launch, waiting)] == [True, False]
+
+
 def test_a_fix_for_a_gpu_that_was_not_measured_has_a_caveat():
     launches = (profile_of("wgmma.t256s1").launches[0], on_blackwell("wgmma.t256s1"), on_blackwell("cublas.large"))
     reports = [ncuinsight.analyze(ncuinsight.Profile((launch,), sources=("step",))) for launch in launches]
@@ -181,6 +203,15 @@ def test_on_ampere_flash_attention_is_the_back_end_to_choose():
     )
     assert [(one.fix, one.flaw.form) for one in list_opportunities(efficient)] == [("other-backend", "flash")]
     assert list_opportunities(flash) == ()
+
+
+def test_no_other_back_end_is_promised_where_cudnn_lost_or_could_not_run():
+    flash, efficient = (profile_of(name).launches[0] for name in ("gpt2.1", "bert.0"))
+    dropout = replace(flash, kernel=flash.kernel.replace(">>, 0, 1,", ">>, 1, 1,"))
+    windows = replace(efficient, metrics=efficient.metrics | {"grid_size": 8 * efficient["grid_size"]})
+    wide = replace(efficient, kernel=efficient.kernel.replace("64x64_rf", "32x128_gmem"))
+    flaws = [other_backend.find(Run(one)) for one in (flash, efficient, dropout, windows, wide)]
+    assert [flaw and flaw.conditional for flaw in flaws] == [False, False, None, None, True]
 
 
 def test_a_call_that_gains_helper_kernels_is_still_compared():

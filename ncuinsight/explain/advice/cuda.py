@@ -6,6 +6,7 @@ from ncuinsight.model.decision import Bound
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.tensor import multiplies_asynchronously, multiplies_matrices
+from ncuinsight.rules.tensor_feed import ONE_COPIER
 
 _MOST_FOR_MMA_SYNC = 2048  # operations of an SM in a cycle
 _BOUNDS: dict[Bound, str] = {
@@ -33,6 +34,8 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str:
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
+    if bound == "compute" and (launch.get("pipe_tcgen05_pct") or 0) > (launch.get("issue_active_pct") or 0):
+        return f"Give the tcgen05 pipe less to do besides the products. {ONE_COPIER}"
     if multiplies_matrices(launch) and bound in ("cache", "latency", "compute"):
         if (peak_tensor_rate(launch) or 0) > _MOST_FOR_MMA_SYNC and not multiplies_asynchronously(launch):
             return "On this GPU mma.sync cannot reach the peak: that takes wgmma or tcgen05, as CUTLASS and Triton use."

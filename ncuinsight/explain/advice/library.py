@@ -1,6 +1,7 @@
 """Advice for a library's kernel: what its caller can change."""
 
 from ncuinsight.model.decision import Bound
+from ncuinsight.model.names.families import SOFTMAX, family_of
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.opportunities import Flaw
@@ -42,6 +43,10 @@ _PYTORCH_BOUND = (
     "fuse it with its neighbours by torch.compile. If its tensors are float32, keeping them in bfloat16 halves its "
     "bytes."
 )
+IF_ATTENTION = (
+    "If that softmax is attention's, call torch.nn.functional.scaled_dot_product_attention in bfloat16, which never "
+    "writes the scores to memory."
+)
 _BOUNDS: dict[Bound, str] = {
     "dram": "only a narrower data type, or a call that fuses it with its neighbours, would make it faster.",
     "compute": "only a narrower data type or a smaller problem would make it much faster.",
@@ -75,4 +80,6 @@ def advise_on_bound(bound: Bound, launch: Launch) -> str:
             advice = _VECTORISE
         else:
             advice = _PYTORCH_BOUND
+    if library == "PyTorch" and family_of(launch.kernel) == SOFTMAX and "LogSoftMax" not in launch.kernel:
+        advice = f"{advice} {IF_ATTENTION}"
     return f"The code is {library}'s: {advice}"

@@ -41,6 +41,8 @@ _TEXTS = {
     "input_precision='tf32' for float32.",
     "tensor-cores/int8": "If the factors are bytes, write the product as tl.dot on int8 tiles of at least 32x32.",
     "more-blocks/uneven": "Even out the programs' work: split the long rows over several programs.",
+    "more-blocks/longest-first": "Give the longest tiles the lowest program ids. In causal attention those are the "
+    "last queries: put the heads on axis 0, and take tl.num_programs(1)-1-tl.program_id(1) as the tile of queries.",
     "more-blocks/halve": "Halve the larger of BLOCK_M and BLOCK_N, and num_warps with it if that is over 4.",
     "less-shared-memory": "Lower num_stages by one, or halve BLOCK_K: each stage holds a copy of the loaded tiles.",
     "less-shared-memory/stages": "Pass num_stages=3.",

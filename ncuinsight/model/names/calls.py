@@ -36,6 +36,16 @@ def attention_backend(kernel: str, *, tuned: bool = False) -> str | None:
     return next((backend for backend, pattern in _BACKENDS.items() if re.fullmatch(pattern, name)), None)
 
 
+def has_dropout(kernel: str) -> bool:
+    """FlashAttention's first switch after its traits says so."""
+    return re.search(r"Flash_kernel_traits<[^<>]*> ?>, (\(bool\))?(1|true)\b", kernel) is not None
+
+
+def may_have_wide_heads(kernel: str) -> bool:
+    """The memory-efficient kernels for heads over 128 wide take any width; other back ends stop at 256."""
+    return re.search(r"_(gmem|k65536)_", function_name(kernel)) is not None
+
+
 def multiplies_in_fp32(kernel: str) -> bool:
     """Is it a library's matrix product or convolution on the FP32 pipe?"""
     return _IN_FP32.search(kernel) is not None

@@ -27,7 +27,7 @@ from ncuinsight.render.json.references import KernelReferenceJson, References
 
 Unit = (
     Literal["dram", "l2", "l1", "shared", "atomic", "issue"]
-    | Literal["fp32", "fp16", "fp64", "integer", "special-function", "tensor", "load-store"]
+    | Literal["fp32", "fp16", "fp64", "integer", "special-function", "tensor", "tcgen05", "load-store"]
     | Literal["memory", "compute"]
 )
 

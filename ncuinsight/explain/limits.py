@@ -52,7 +52,7 @@ def at_roof_text(load: UnitLoad) -> str:
     if load.fullness > AT_THE_ROOF:
         most = "about all that it sustains"
     else:
-        most = f"and{', going by this run,' if load.inferred else ''} sustains about {percent(load.roof_pct)}"
+        most = f"and{', going by these figures,' if load.inferred else ''} sustains about {percent(load.roof_pct)}"
     lowered = _LOWERED_BY.get(load.unit, "") if load.roof_pct < _LOW_ROOF_PCT else ""
     return f"{capitalised(load.name)} is at {at}, {most}{lowered}"
 

@@ -38,7 +38,8 @@ class UnitLoad(Struct, frozen=True):
     load_pct: float
     roof_pct: float
     measured: bool = False  # other runs in the input showed where it levels off
-    inferred: bool = False  # the roof is not the calibration's, but was read off this run
+    inferred: bool = False  # the roof is not the calibration's, but was read off the input
+    outrun: bool = False  # and lies higher, since another run of the same code was faster than it would allow
 
     @property
     def fullness(self) -> float:
@@ -100,3 +101,4 @@ class Estimate(Struct, frozen=True):
     doubt: Doubt = field(default_factory=Doubt)
     overflow: Overflow | None = None  # where reuse may outgrow a cache enough to cost time
     suspect: Suspect | None = None  # a limit that the capture cannot show, and that holds this estimate down
+    busy: tuple[tuple[str, float, float], ...] = ()  # of a matrix kernel: a unit's share of today's time, now and after

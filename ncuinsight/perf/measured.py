@@ -119,8 +119,10 @@ def _informed(run: Run, same_code: _Ladder, any_code: _Ladder, shapes: _Shapes) 
 
 def _with_room_for(limits: Limits, speedup: float) -> Limits:
     """No unit was full, whatever its estimated roof, if the same code then ran this much faster."""
+    needed = ((load, load.load_pct * speedup * 1.001) for load in limits.counters)
     counters = tuple(
-        replace(load, roof_pct=max(load.roof_pct, load.load_pct * speedup * 1.001)) for load in limits.counters
+        replace(load, roof_pct=roof, inferred=True, outrun=True) if roof > load.roof_pct else load
+        for load, roof in needed
     )
     return replace(limits, counters=counters)
 

@@ -152,6 +152,8 @@ def _unit_row(loads: Sequence[UnitLoad | None], kernels: Sequence[KernelResult])
 def _roof_text(load: UnitLoad) -> str:
     if load.measured:
         return f"{percent(load.roof_pct)}, inferred from where the runs level off"
+    if load.outrun:
+        return f"at least {percent(load.roof_pct)}, inferred from a faster run of the same code"
     return f"{percent(load.roof_pct)}{', inferred from this run' if load.inferred else ''}"
 
 

@@ -26,6 +26,7 @@ from ncuinsight.render import (
     observations,
     opportunities,
     plots,
+    sums,
     totals,
     triage,
 )
@@ -104,6 +105,7 @@ def fill_page(template: str, **values: object) -> str:
             limit_text=limit_text,
             plot_roofline=plot_roofline,
             behind=counters,
+            adding=sums,
             chart_timeline=chart_timeline,
             nearly_full=NEARLY_FULL,
             span_text=span_text,

@@ -180,9 +180,11 @@ def band(point: WhatIf) -> str:
 
 
 def way_name(way: WhatIf) -> str:
-    if way.max_registers is None:
+    if way.fix == "register-cap":
+        return f"{way.max_registers} registers"
+    if way.fix == "block-size":
         return f"{way.block_size:,} threads"
-    return f"{way.max_registers} registers"
+    return "fewer blocks" if way.fix == "fewer-warps" else "less shared memory"
 
 
 def estimates(kernel: KernelResult) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ncuinsight.explain.limits import limit_text
 from ncuinsight.explain.opportunities import advice_text, summary_text, symptom_text, title_of
 from ncuinsight.model.estimates import PAYS, Estimate, UnitLoad
-from ncuinsight.model.opportunities import Opportunity, Together
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Opportunity, Together
 from ncuinsight.model.quantities import in_sentence, listing, roughly, span_text
 from ncuinsight.model.results import KernelResult
 from ncuinsight.render import labels
@@ -19,6 +19,7 @@ _MOST_CEILINGS = 3
 _BUSY = 0.5  # of its roof
 _LEAST_SPAN = 2.0  # the chart reaches at least this speedup, so that a small gain looks small
 _MARGIN = 1.1
+_NO_LOSS = 0.975  # is printed as 1x
 _MOST_TICKS = 6
 _TOGETHER = "All together"
 
@@ -83,7 +84,7 @@ def chart(kernel: KernelResult) -> Chart | None:
 
     rows = []
     for title, gain, fix in gains:
-        safe = gain.speedup >= PAYS and gain.low >= 1 / PAYS
+        safe = gain.speedup >= PAYS and gain.low >= _NO_LOSS
         bar = Bar("gain" if safe else "before", at(gain.high) - at(gain.low), at(gain.low), at(gain.speedup))
         advised = fix == kernel.answer.fix
         figures = f"{roughly(gain.speedup)} ({span_text(gain.low, gain.high)})"
@@ -96,7 +97,12 @@ def chart(kernel: KernelResult) -> Chart | None:
 
 
 def list_ceilings(entry: Opportunity, kernel: KernelResult) -> list[tuple[UnitLoad, float, float]]:
-    """Give the busy units, each with the share of its work that the fix leaves and the speedup that it then allows."""
+    """Give the busy units, each with the share of its work that the fix leaves and the speedup that it then allows.
+
+    There are none for a change of occupancy, whose costs the forecast has counted and its `change` does not hold.
+    """
+    if entry.fix in OCCUPANCY_FIXES:
+        return []
     work = entry.flaw.change.work if entry.flaw.change else {}
     left = [(load, work.get(load.unit, 1.0)) for load in kernel.loads if load.fullness]
     units = [(load, share, 1 / max(1e-3, load.fullness * share)) for load, share in left]

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from ncuinsight.explain.opportunities import speedup_text
 from ncuinsight.model.forecast import WhatIf
 from ncuinsight.model.occupancy import Curve
+from ncuinsight.model.opportunities import OCCUPANCY_FIXES
 from ncuinsight.model.quantities import percent, quantity, roughly, speed_change, times
 from ncuinsight.model.results import Comparison, KernelResult, Sweep
+from ncuinsight.perf.way import best_way
 from ncuinsight.render import forecast, labels
 
 _MOST_TICKS = 6
@@ -81,6 +83,8 @@ def kernel_speed(kernel: KernelResult) -> Plot | None:
         ways = forecast.what_if(kernel)
     else:
         ways = []
+    if kernel.answer.fix in ("fewer-warps", "less-shared-memory"):
+        ways += filter(None, [best_way(kernel.forecast, kernel.answer.fix)])
     if ways:
         caption += " Each hollow mark is a real way to get there, with what it costs."
     return _speed(kernel, [here], caption, forecast.curve(kernel), ways)
@@ -135,11 +139,14 @@ def _without_overprint(marks: Sequence[Mark]) -> list[Mark]:
     return placed[::-1]
 
 
-def _way_mark(frame: _Frame, way: WhatIf, advised: bool) -> Mark:
-    """Only an advised way has a label: block sizes crowd at the same warps."""
-    name = labels.way_name(way)
+def _way_mark(frame: _Frame, way: WhatIf, kernel: KernelResult) -> Mark:
+    """Only the best way of a fix has a label, as block sizes crowd at the same warps; or only the next step."""
+    name, advised = labels.way_name(way), kernel.answer.fix
+    label = name if forecast.is_advised(way, kernel) else ""
+    if label and advised in OCCUPANCY_FIXES:
+        label = "next step" if way.fix == advised else ""
     hint = f"{name}, {way.warps_per_sm} warps per SM: {speedup_text(way.estimate)}"
-    return Mark(*frame.at(way.warps_per_sm, way.speedup), name if advised else "", hint, not way.max_registers)
+    return Mark(*frame.at(way.warps_per_sm, way.speedup), label, hint, not way.max_registers)
 
 
 def _speed(
@@ -182,7 +189,7 @@ def _speed(
         x_notes=[(x, f"{x}%") for x in range(25, 101, 25) if right == most],
         y_ticks=[(frame.at(0, y)[1], f"{y:g}x" if y else "0") for y in _multiples(_round_step(frame.top), frame.top)],
         marks=marks,
-        ways=[(way.fix or "", _way_mark(frame, way, forecast.is_advised(way, base))) for way in ways],
+        ways=[(way.fix or "", _way_mark(frame, way, base)) for way in ways],
         runs=[(run.label, run.name) for run in measured],
         caption=caption,
         description=f"Speed against warps per SM: {'; '.join(told)}.",

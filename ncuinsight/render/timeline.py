@@ -1,15 +1,16 @@
-"""A launch's course over time, where it has a tail or phases."""
+"""A launch's course over time, where the answer rests on it."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
-from ncuinsight.model.quantities import in_sentence
+from ncuinsight.fixes import more_blocks
+from ncuinsight.model.quantities import in_sentence, percent
 from ncuinsight.model.results import KernelResult
 
 _TITLES = {"sms": "SMs with work", "issue": "Instruction issue", "l2": "L2", "dram": "DRAM"}
 _NOTABLE_SHARE = 0.15  # of the duration; every launch starts and drains
 _LOW = 0.6  # of a series' busiest stretch
-_BUSY_PCT = 30
 
 
 class Course(NamedTuple):
@@ -18,16 +19,25 @@ class Course(NamedTuple):
 
 
 def chart_timeline(kernel: KernelResult) -> Course | None:
-    """None where the launch runs level, as its averages then tell all."""
+    """Chart the launch if the answer blames idle SMs, or a unit whose average hides phases."""
     series = kernel.launch.table.timelines if kernel.launch.table else {}
-    for key, title in _TITLES.items():
-        values = series.get(key, ())
-        high = sorted(values)[-round(_NOTABLE_SHARE * len(values))] if values else 0  # a brief peak is no phase
-        if high < _BUSY_PCT:
-            continue
-        share = sum(value < _LOW * high for value in values) / len(values)
-        if share >= _NOTABLE_SHARE:
-            subject = "the number of SMs with work" if key == "sms" else f"the load on {in_sentence(title)}"
-            caption = f"For {share:.0%} of the launch, {subject} is under {_LOW:.0%} of what it is at its busiest."
-            return Course(caption, {_TITLES[name]: series[name] for name in _TITLES if name in series})
-    return None
+    cause = kernel.decision.cause
+    caption = None
+    if "sms" in series and more_blocks.ID in (kernel.answer.fix, *(finding.fix for finding in kernel.findings)):
+        caption = _describe_phases(series["sms"], "the number of SMs with work") or _describe_idle_sms(series["sms"])
+    elif cause and cause.unit in series:
+        caption = _describe_phases(series[cause.unit], f"the load on {in_sentence(_TITLES[cause.unit])}")
+    return Course(caption, {_TITLES[key]: series[key] for key in _TITLES if key in series}) if caption else None
+
+
+def _describe_phases(values: Sequence[float], subject: str) -> str | None:
+    high = sorted(values)[-round(_NOTABLE_SHARE * len(values))]  # a brief peak is no phase
+    share = fmean(value < _LOW * high for value in values)
+    if share < _NOTABLE_SHARE:
+        return None
+    return f"For {share:.0%} of the launch, {subject} is under {_LOW:.0%} of what it is at its busiest."
+
+
+def _describe_idle_sms(busy_pct: Sequence[float]) -> str | None:
+    mean = fmean(busy_pct)
+    return f"On average, {percent(mean)} of the SMs have work." if mean < 100 * (1 - _NOTABLE_SHARE) else None

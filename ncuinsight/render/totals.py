@@ -10,7 +10,7 @@ from ncuinsight.model.results import Comparison
 from ncuinsight.model.totals import Application, Contribution
 from ncuinsight.render import labels, sections
 from ncuinsight.render.bars import Bar, Chart, Row
-from ncuinsight.render.document import Block, Bullets, Paragraph, Strong, Table
+from ncuinsight.render.document import Block, Bullets, Paragraph, Strong
 
 _MOST_BARS = 10
 _MOST_EXPLAINED = 3
@@ -52,7 +52,7 @@ def contributions(application: Application, rows: int) -> Iterator[Block]:
         if rest := _leave_out(application, shown):
             table.append((_name_rest(rest), *_figures(rest), ""))
         header = ("Kernel", "Change", "By count", "Per launch", "Launches", "What")
-        yield Table(header, table, numeric=(1, 2, 3, 4))
+        yield sections.filled_table(header, table, numeric=(1, 2, 3, 4))
     notes: list[Sequence[str]] = [
         (Strong(f"{regrouping.kind.capitalize()}:"), words.regrouping_sentence(application, regrouping))
         for regrouping in application.regroupings[:rows]
@@ -133,7 +133,9 @@ def _name_rest(rest: Sequence[Contribution]) -> str:
 
 
 def _figures(entries: Sequence[Contribution]) -> tuple[str, ...]:
+    """Split the change only where the number of launches has a part in it."""
     delta = sum(entry.delta_ns for entry in entries)
     by_count = sum(entry.from_launches_ns for entry in entries)
     counts = (sum(entry.before_launches for entry in entries), sum(entry.after_launches for entry in entries))
-    return words.signed(delta), words.signed(by_count), words.signed(delta - by_count), words.launches_text(*counts)
+    split = (words.signed(by_count), words.signed(delta - by_count)) if by_count else ("", "")
+    return words.signed(delta), *split, words.launches_text(*counts)

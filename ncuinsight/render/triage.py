@@ -31,8 +31,13 @@ def overview(results: Results, rows: int) -> Iterator[Block]:
     yield Paragraph([shares_note(triage)])
 
 
+def name_tracer(triage: Triage) -> str | None:
+    """Name the tool that timed the kernels, unless that is ncu."""
+    return _TRACERS.get(triage.step.times_from) if triage.step else None
+
+
 def shares_note(triage: Triage) -> str:
-    tool = triage.step and _TRACERS.get(triage.step.times_from)
+    tool = name_tracer(triage)
     return f"{labels.SHARES_NOTE} Totals and shares are as {tool} timed them." if tool else labels.SHARES_NOTE
 
 

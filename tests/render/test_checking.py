@@ -87,6 +87,15 @@ def test_a_roof_that_is_the_runs_own_load_says_so():
     assert "inferred" in bars.units(full).caption
 
 
+def test_a_roof_that_a_faster_run_raised_says_so():
+    slow, fast = (ncuinsight.load(FIXTURES / f"copy_scalar_w{warps}.raw.csv").launches[0] for warps in (8, 32))
+    slow = replace(slow, metrics={**slow.metrics, "dram_throughput_pct": 32.0})
+    (alone,) = ncuinsight.analyze(Profile((slow,))).results.kernels
+    before = ncuinsight.compare(Profile((slow,)), Profile((fast,))).results.comparisons[0].before
+    assert before.loads[0].roof_pct > alone.loads[0].roof_pct
+    assert ["inferred" in bars.units(kernel).rows[0].note for kernel in (alone, before)] == [False, True]
+
+
 @needs_shared
 def test_other_peoples_pairs_have_one_figure_for_each_unit_in_both_runs():
     names = [("l4_fa_256thr.txt", "l4_fa_512thr.txt"), ("pairs/a100_conv_v1.csv", "pairs/a100_conv_v2.csv")]
@@ -129,26 +138,96 @@ def test_a_page_says_why_it_has_no_source():
 def test_the_advised_fix_is_marked_and_one_that_may_lose_is_not_green(visit):
     results = ncuinsight.analyze(FIXTURES / "l1_reuse_w64.raw.csv").results
     (kernel,) = results.kernels
-    rows = visit(to_html(results)).locator(".ranges li").all()
+    page = visit(to_html(results))
+    assert (
+        page.locator(f".plot text.{kernel.answer.fix}").count()
+        == page.locator(".plot text.label:not([class=label], .limit)").count()
+        == 1
+    )
+    rows = page.locator(".ranges li").all()
     for row, entry in zip(rows, (entry for entry in kernel.opportunities if entry.estimate), strict=False):
         assert (row.get_attribute("class") == "strong") == (entry.fix == kernel.answer.fix)
-        assert row.locator(".gain").count() == (entry.pays and not entry.may_lose)
+        assert row.locator(".gain").count() == (entry.pays and entry.estimate.low > 0.975)
     assert rows
 
 
-def test_a_tail_is_drawn_and_a_level_launch_is_not(visit):
+def test_a_timeline_is_drawn_only_where_the_answer_rests_on_it(visit):
     (kernel,) = results_of("flawed").kernels
     sampled = kernel.launch.table.timelines
     assert sum(sampled["l2"]) / len(sampled["l2"]) == pytest.approx(kernel.launch["l2_throughput_pct"], abs=3)
     assert chart_timeline(kernel) is None
 
     cycles = [(1000 * place, 0 if not 100 <= place < 300 else 2000 if place < 200 else 200) for place in range(400)]
-    tail = bin_timelines({"sms": cycles}, 200_000, 2e9, 1000)
-    assert (tail["sms"][0], tail["sms"][-1]) == (pytest.approx(100), pytest.approx(10))
+    tail = bin_timelines({"sms": cycles}, 200_000, 2e9, 1000)["sms"]
+    assert (tail[0], tail[-1]) == (pytest.approx(100), pytest.approx(10))
     assert bin_timelines({"sms": cycles}, 100_000, 2e9, 1000) == {}  # the samples are not this launch's alone
-    launch = replace(kernel.launch, table=replace(kernel.launch.table, timelines=tail))
-    page = visit(ncuinsight.analyze(Profile((launch,))).to_html())
-    assert "50%" in page.inner_text(".timeline figcaption")
+
+    def read_captions(timelines, **metrics):
+        table = replace(kernel.launch.table, timelines=timelines)
+        launch = replace(kernel.launch, table=table, metrics={**kernel.launch.metrics, **metrics})
+        page = visit(ncuinsight.analyze(Profile((launch,))).to_html())
+        return " ".join(page.locator(".timeline figcaption").all_inner_texts())
+
+    assert kernel.decision.cause.unit == "l2"
+    assert "50%" in read_captions({"l2": tail})
+    assert read_captions({"dram": tail, "sms": tail}) == ""
+    quarter = {key: value / 4 for key, value in kernel.launch.metrics.items() if re.search("_pct|active_cycles", key)}
+    assert "50%" in read_captions({"sms": tail}, **quarter | {"grid_size": 32, "waves_per_sm": 0.03})
+
+
+def test_an_applications_totals_unfold_to_terms_that_add_up(visit):
+    def add_up(table, place):
+        values = table.locator("td").all_inner_texts()
+        return sum(float(re.findall(r"[\d,]+", value)[place].replace(",", "")) for value in values)
+
+    results = ncuinsight.analyze(FIXTURES / "workloads/resnet.csv.xz", top=0).results
+    page = visit(to_html(results))
+    page.click(".sums summary")
+    assert "gpu__time_duration.sum" in page.inner_text(".sums")
+    total, saving = page.locator(".sums table").all()
+    added = [add_up(total, 0), add_up(total, 1), add_up(saving, 0)]
+    assert added == pytest.approx([figure.value for figure in results.answer.proof], rel=1e-4)
+    row = page.locator("#row-1 .raw")
+    row.locator("summary").click()
+    assert f"{results.triage.kernels[0].total_ns:,.0f}" in row.inner_text()
+
+    files = (FIXTURES / "workloads" / f"inductor_{side}.csv.xz" for side in ("before", "after"))
+    results = ncuinsight.compare(*files, top=0).results
+    page = visit(to_html(results))
+    page.click(".sums summary")
+    time, sides = results.answer.proof[0], page.locator(".sums table")
+    assert [add_up(sides, 0), add_up(sides, 1)] == pytest.approx([time.before, time.value], rel=1e-4)
+
+
+def test_files_named_as_versions_are_ranked_on_the_page_and_not_added_up(visit, tmp_path):
+    lines = (FIXTURES / "l1_reuse_sweep.raw.csv").read_text().splitlines(keepends=True)
+    for version, row in enumerate((2, 7, 4)):
+        (tmp_path / f"v{version}.csv").write_text("".join([*lines[:2], lines[row]]))
+    page = visit(ncuinsight.analyze(sorted(tmp_path.glob("*.csv"))).to_html())
+    assert "v2.csv" in page.inner_text("h1")
+    names = page.locator(".points tbody th").all_inner_texts()
+    assert sorted(name for text in names for name in re.findall(r"v\d\.csv", text)) == ["v0.csv", "v1.csv", "v2.csv"]
+    assert page.locator(".sums").count() == 0
+
+
+def test_an_applications_page_tells_a_saving_from_the_time_and_a_card_repeats_its_row(visit):
+    results = results_of("transformer")
+    page = visit(to_html(results))
+    (fuse,) = (advice.pattern for advice in results.triage.advice if advice.pattern.remedy == "fuse")
+    assert fuse.saving_ns < fuse.total_ns
+    assert quantity(fuse.saving_ns, "ns") in page.inner_text("main")
+    savings = page.locator("td[data-title='Could save']").evaluate_all("all => all.map(one => +one.dataset.order)")
+    assert sum(savings) >= 0.99 * sum(fuse.savings_by_kernel.values()) > 0
+    rows = [card.locator(".back").get_attribute("href") for card in page.locator(".card").all()]
+    assert rows == sorted(rows, key=lambda row: int(row.removeprefix("#row-")))
+    for row, card in zip(rows, page.locator(".card > summary .end").all_inner_texts(), strict=True):
+        assert card.startswith(page.locator(f"{row} .raw summary").text_content())
+
+
+@pytest.mark.parametrize("shape", ["flawed", "basic", "sweep", "full transformer"])
+def test_one_of_a_thing_is_no_plural(visit, shape):
+    text = visit(to_html(results_of(shape))).text_content("main")
+    assert re.findall(r"(?<![\d.,×] )(?<![\d.,×])\b1 (?:wave|block|launche|warp|load|trip|thread)s\b", text) == []
 
 
 def test_on_a_phone_a_mark_answers_a_tap_and_a_meaning_stays_on_the_screen(visit):

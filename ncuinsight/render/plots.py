@@ -86,7 +86,7 @@ def kernel_speed(kernel: KernelResult) -> Plot | None:
     if kernel.answer.fix in ("fewer-warps", "less-shared-memory"):
         ways += filter(None, [best_way(kernel.forecast, kernel.answer.fix)])
     if ways:
-        caption += " Each hollow mark is a real way to get there, with what it costs."
+        caption += " Each square or diamond is a real way to get there, with what it costs."
     return _speed(kernel, [here], caption, forecast.curve(kernel), ways)
 
 
@@ -146,7 +146,8 @@ def _way_mark(frame: _Frame, way: WhatIf, kernel: KernelResult) -> Mark:
     if label and advised in OCCUPANCY_FIXES:
         label = "next step" if way.fix == advised else ""
     hint = f"{name}, {way.warps_per_sm} warps per SM: {speedup_text(way.estimate)}"
-    return Mark(*frame.at(way.warps_per_sm, way.speedup), label, hint, not way.max_registers)
+    place = frame.at(way.warps_per_sm, way.speedup)
+    return Mark(*place, label, hint, not way.max_registers, chosen=bool(label) and way.fix == advised)
 
 
 def _speed(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ncuinsight.model.catalogue import CATALOGUE
-from ncuinsight.model.quantities import counted
+from ncuinsight.model.quantities import counted, percent
 from ncuinsight.model.report import Results
 from ncuinsight.model.totals import Application
 from ncuinsight.model.triage import Advice, KernelTotal, Pattern, StepTime, Triage
@@ -24,11 +24,6 @@ def list_sums(results: Results) -> list[Sum]:
     if results.leading_total:
         return [_sum_sides(results.leading_total)]
     return list(_sum_program(results.triage)) if results.ranks_kernels and results.triage.kernels[0].total_ns else []
-
-
-def name_clock(triage: Triage) -> str:
-    tracer = name_tracer(triage)
-    return f"the durations in {tracer}'s file" if tracer else _DURATION
 
 
 def write_ns(*times: float) -> str:
@@ -59,7 +54,8 @@ def _sum_program(triage: Triage) -> Iterator[Sum]:
         yield Sum("The GPU is idle for the wall-clock time in which no kernel runs.", _list_step_times(triage.step))
     times = _keep_first([(kernel.short_name, kernel.total_ns or 0, kernel.launches) for kernel in triage.kernels])
     terms = [(name, f"{write_ns(time)} in {counted(count, 'launch', 'launches')}") for name, time, count in times]
-    yield Sum(f"Kernel time is the sum of {name_clock(triage)} over all launches.", terms)
+    clock = f"{tracer}'s durations" if (tracer := name_tracer(triage)) else _DURATION
+    yield Sum(f"Kernel time is the sum of {clock} over all launches.", terms)
     if isinstance(triage.first, Advice) and triage.first.pattern.estimate:
         yield sum_saving(triage.first.pattern, triage)
     if savings := _list_savings((kernel, kernel.saving_ns) for kernel in triage.kernels):
@@ -67,9 +63,9 @@ def _sum_program(triage: Triage) -> Iterator[Sum]:
 
 
 def _list_savings(savings: Iterable[tuple[KernelTotal, float | None]]) -> list[tuple[str, str]]:
-    terms = [(kernel.short_name, saved, kernel.total_ns or 0) for kernel, saved in savings if saved]
+    terms = [(kernel.short_name, saved, kernel.total_ns) for kernel, saved in savings if saved and kernel.total_ns]
     largest = _keep_first(sorted(terms, key=lambda term: -term[1]))
-    return [(name, f"{saved:,.0f} of {write_ns(total)}") for name, saved, total in largest]
+    return [(name, f"{percent(100 * saved / total)} of {write_ns(total)}") for name, saved, total in largest]
 
 
 def _list_step_times(step: StepTime) -> list[tuple[str, str]]:

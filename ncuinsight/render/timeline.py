@@ -25,7 +25,7 @@ def chart_timeline(kernel: KernelResult) -> Course | None:
     caption = None
     if "sms" in series and more_blocks.ID in (kernel.answer.fix, *(finding.fix for finding in kernel.findings)):
         caption = _describe_phases(series["sms"], "the number of SMs with work") or _describe_idle_sms(series["sms"])
-    elif cause and cause.unit in series:
+    elif cause and cause.unit and cause.unit in series:
         caption = _describe_phases(series[cause.unit], f"the load on {in_sentence(_TITLES[cause.unit])}")
     return Course(caption, {_TITLES[key]: series[key] for key in _TITLES if key in series}) if caption else None
 

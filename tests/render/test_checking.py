@@ -176,17 +176,18 @@ def test_a_timeline_is_drawn_only_where_the_answer_rests_on_it(visit):
 
 
 def test_an_applications_totals_unfold_to_terms_that_add_up(visit):
-    def add_up(table, place):
-        values = table.locator("td").all_inner_texts()
-        return sum(float(re.findall(r"[\d,]+", value)[place].replace(",", "")) for value in values)
+    def read_columns(table):
+        rows = (re.findall(r"[\d,.]+", value) for value in table.locator("td").all_inner_texts())
+        return list(zip(*([float(figure.replace(",", "")) for figure in row] for row in rows), strict=True))
 
     results = ncuinsight.analyze(FIXTURES / "workloads/resnet.csv.xz", top=0).results
     page = visit(to_html(results))
     page.click(".sums summary")
     assert "gpu__time_duration.sum" in page.inner_text(".sums")
     total, saving = page.locator(".sums table").all()
-    added = [add_up(total, 0), add_up(total, 1), add_up(saving, 0)]
-    assert added == pytest.approx([figure.value for figure in results.answer.proof], rel=1e-4)
+    saved_ns = sum(share * time / 100 for share, time in zip(*read_columns(saving), strict=True))
+    added = [*map(sum, read_columns(total)), saved_ns]
+    assert added == pytest.approx([figure.value for figure in results.answer.proof], rel=0.01)
     row = page.locator("#row-1 .raw")
     row.locator("summary").click()
     assert f"{results.triage.kernels[0].total_ns:,.0f}" in row.inner_text()
@@ -196,7 +197,7 @@ def test_an_applications_totals_unfold_to_terms_that_add_up(visit):
     page = visit(to_html(results))
     page.click(".sums summary")
     time, sides = results.answer.proof[0], page.locator(".sums table")
-    assert [add_up(sides, 0), add_up(sides, 1)] == pytest.approx([time.before, time.value], rel=1e-4)
+    assert list(map(sum, read_columns(sides))) == pytest.approx([time.before, time.value], rel=1e-4)
 
 
 def test_files_named_as_versions_are_ranked_on_the_page_and_not_added_up(visit, tmp_path):

@@ -155,7 +155,8 @@ class Tiles(Struct, frozen=True):
         unit, longest = max(left.by_unit().items(), key=lambda entry: entry[1])
         limit = Limit("unit", unit, self.run.load_of(unit)) if longest > _SETS_THE_PACE * time else Limit("latency")
         dram = left.dram / self.busy.dram if self.busy.dram else 1.0
-        return estimate_of(self.run, 1 / (ramp + (1 - ramp) * time), limit, dram)
+        busy = zip(("tensor", "l2", "l1", "dram"), self.busy.by_unit().values(), left.by_unit().values(), strict=True)
+        return replace(estimate_of(self.run, 1 / (ramp + (1 - ramp) * time), limit, dram), busy=tuple(busy))
 
 
 def reuse_of(rows: float, columns: float) -> float:

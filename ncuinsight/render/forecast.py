@@ -7,6 +7,8 @@ from ncuinsight.model.forecast import WhatIf
 from ncuinsight.model.occupancy import Needs, Step
 from ncuinsight.model.results import KernelResult
 from ncuinsight.perf.ranges import exactly
+from ncuinsight.perf.run import Run
+from ncuinsight.perf.tiles import kind_of
 from ncuinsight.perf.way import best_way
 
 
@@ -19,7 +21,12 @@ def curve(kernel: KernelResult) -> Sequence[WhatIf]:
 
 
 def what_if(kernel: KernelResult) -> list[WhatIf]:
-    """List the register caps, then the block sizes, with this run's own among them at 1x."""
+    """List the register caps, then the block sizes, with this run's own among them at 1x.
+
+    There are none where another setting would take another tiling, which these estimates do not cover.
+    """
+    if kernel.forecast.verdict == "low-by-design" or kind_of(Run(kernel.launch)):
+        return []
     caps, sizes = ([way for way in kernel.forecast.ways if way.fix == fix] for fix in ("register-cap", "block-size"))
     if sizes and (now := kernel.occupancy):
         step = Step(now.blocks_per_sm, now.warps_per_sm, now.theoretical_pct, Needs())
@@ -30,7 +37,7 @@ def what_if(kernel: KernelResult) -> list[WhatIf]:
 
 def is_advised(way: WhatIf, kernel: KernelResult) -> bool:
     """Whether this is the setting that its fix's opportunity names."""
-    return way.fix is not None and way is best_way(kernel.forecast, way.fix)
+    return any(way is best_way(kernel.forecast, way.fix) for entry in kernel.opportunities if entry.fix == way.fix)
 
 
 def risk(point: WhatIf, kernel: KernelResult) -> str | None:

@@ -79,10 +79,7 @@ def kernel_speed(kernel: KernelResult) -> Plot | None:
         return None
     here = _Measured(kernel.occupancy.warps_per_sm, 1.0, "this run", kernel.origin)
     caption = f"The forecast for unchanged code, against this run's {here.warps} warps per SM."
-    if kernel.forecast.verdict != "low-by-design":
-        ways = forecast.what_if(kernel)
-    else:
-        ways = []
+    ways = forecast.what_if(kernel)
     if kernel.answer.fix in ("fewer-warps", "less-shared-memory"):
         ways += filter(None, [best_way(kernel.forecast, kernel.answer.fix)])
     if ways:

@@ -10,12 +10,13 @@ from ncuinsight.loaders.binary.timelines import bin_timelines
 from ncuinsight.model.catalogue import CATALOGUE
 from ncuinsight.model.profile import Profile
 from ncuinsight.model.quantities import percent, quantity, roughly, span_text
-from ncuinsight.render import bars
+from ncuinsight.render import bars, plots
 from ncuinsight.render.counters import behind_figure
 from ncuinsight.render.html import to_html
 from ncuinsight.render.timeline import chart_timeline
 from tests.paths import FIXTURES, SHARED, needs_shared
 from tests.render.samples import read_text, results_of
+from tests.tensor.stored import profile_of
 
 pytestmark = pytest.mark.slow
 
@@ -60,6 +61,21 @@ def test_the_verdict_is_checked_from_the_first_screen(visit):
     assert level.locator("h5").inner_text() == kernel.loads[0].title
     assert percent(kernel.loads[0].load_pct) in level.inner_text()
     assert percent(launch["l2_hit_rate_pct"]) in level.inner_text()
+
+
+def test_a_matrix_kernels_gain_leads_to_its_units_busy_times(visit):
+    report = ncuinsight.analyze(profile_of("matmul.t256s1"))
+    page = visit(report.to_html())
+    page.locator(".how").click()
+    *units, kernel = (float(cell.rstrip("%")) for cell in page.locator(":focus td:last-child").all_inner_texts())
+    assert kernel == pytest.approx(100 / report.results.answer.estimate.speedup, abs=1)
+    assert kernel / 2 < max(units) <= kernel
+
+
+def test_a_matrix_kernel_is_shown_no_block_size_that_its_answer_would_not_advise():
+    (kernel,) = ncuinsight.analyze(profile_of("splitk.s1")).results.kernels
+    assert kernel.forecast.verdict == "wont-help"
+    assert not plots.kernel_speed(kernel).ways
 
 
 def test_a_pairs_traffic_has_both_runs_and_its_proof_only_what_differs(visit):

@@ -148,5 +148,7 @@ def _open(
 
 
 def _side(inputs: OpenInputs, kernel: str | None, samples: bool) -> Side:
-    chosen = [launch for group in select(inputs.profile, kernel).groups for launch in group.launches] if kernel else ()
-    return Side(select(inputs.read_code(chosen), kernel), hot_spots=samples)
+    selection = select(inputs.profile, kernel)
+    if inputs.reports:
+        selection = select(inputs.read_code([group.launches for group in selection.groups]), kernel)
+    return Side(selection, hot_spots=samples)

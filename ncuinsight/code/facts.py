@@ -1,6 +1,5 @@
 """Runs the passes over an instruction table, and gathers what they find."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from weakref import WeakKeyDictionary
@@ -89,6 +88,8 @@ def _read_table(table: InstructionTable, block: tuple[int, int, int] | None) -> 
 
 def _digest(table: InstructionTable) -> str:
     """Where a separately compiled function was loaded is no part of the code."""
+    import hashlib  # it loads OpenSSL, which an input without machine code need not wait for
+
     texts = ("CALL.ABS" if "CALL.ABS" in row.sass else row.sass for row in table.instructions)
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
 

@@ -63,13 +63,13 @@ class OpenInputs:
     """A profile, and access to what is read from its reports only on request."""
 
     def __init__(self, profile: Profile, reports: dict[str, BinaryReport]) -> None:
-        self.profile = profile
-        self._reports = reports
+        self.profile, self.reports = profile, reports
 
-    def read_code(self, among: Sequence[Launch] = ()) -> Profile:
-        """Give the profile with the machine code of the user's kernels that matter, of all or `among` these."""
+    def read_code(self, groups: Sequence[Sequence[Launch]] = ()) -> Profile:
+        """Give the profile with the machine code of the user's kernels that matter, of all or of these repeats."""
         launches = self.profile.launches
-        return replace(self.profile, launches=read_tables(launches, among or launches, self._reports))
+        groups = groups or [(launch,) for launch in launches]
+        return replace(self.profile, launches=read_tables(launches, groups, self.reports))
 
 
 def load(path: Input | Iterable[Input], progress: Progress | None = None, *, machine_code: bool = True) -> Profile:
@@ -97,12 +97,11 @@ def read_files(
     with ExitStack() as stack:
         scratch = Scratch()
         stack.callback(scratch.remove)
-        workers = Workers(scratch.folder)
-        stack.callback(workers.close)
         files = _named_apart(file for path, name in names.items() for file in files_of(path, scratch, name))
-        # Every report is handed to the workers first, so that they run while text is being read.
-        opened = [_open(file, scratch, workers) if isinstance(file, InputFile) else file for file in files]
-        results = [item if isinstance(item, InputError) else _read(*item, progress or _no_progress) for item in opened]
+        with Workers() as workers:
+            # Every report is handed to the workers first, so that they run while text is being read.
+            opened = [_open(file, scratch, workers) if isinstance(file, InputFile) else file for file in files]
+            results = [one if isinstance(one, InputError) else _read(*one, progress or _no_progress) for one in opened]
         pairs = [item for item in opened if not isinstance(item, InputError)]
         reports = {file.name: report for file, report in pairs if report}
         yield results, reports, {file.name: file.path for file, _ in pairs}

@@ -1,26 +1,24 @@
 """Gives launches their instruction tables, from their binary report or from a source page beside them."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 from msgspec.structs import replace
 
 from ncuinsight.loaders.binary.report import BinaryReport
+from ncuinsight.loaders.binary.worker_pool import Workers
 from ncuinsight.loaders.formats.source_page import Section, SourcePage
 from ncuinsight.loaders.instructions import build_table
-from ncuinsight.model.catalogue import CATALOGUE
+from ncuinsight.loaders.opcodes import add_up_opcodes, count_opcodes
 from ncuinsight.model.instructions import InstructionTable
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.names.short import function_name
-from ncuinsight.model.opportunities import opcode_of
 from ncuinsight.model.profile import Launch, Notice
 
 _LEAST_SHARE = 0.01  # of a report's kernel time
 _LONGEST_READ = 10  # kernels, however small their share
-_BY_OPCODE = "sass__inst_executed_per_opcode"
 _SAME_WORK = 1.15
 # Each is counted in a pass of its own, and a kernel that spins on a lock does not run the same twice.
 _TOTALS = {"instructions": "executed", "global_sectors": "sectors", "shared_access_wavefronts": "wavefronts"}
@@ -28,24 +26,33 @@ _TOTALS_AGREE = 0.1
 
 
 def read_tables(
-    launches: Sequence[Launch], among: Sequence[Launch], reports: Mapping[str, BinaryReport]
+    launches: Sequence[Launch], groups: Sequence[Sequence[Launch]], reports: Mapping[str, BinaryReport]
 ) -> tuple[Launch, ...]:
-    """Read one table for each set of repeats that takes a part of its report's time. A library's code is not read."""
+    """Read one table for each set of repeats that takes a part of its report's time. A library's code is not read.
+
+    Only the launches in `groups` count. Those of one group are judged as one, so its reports need not each be read.
+    """
     by_report: dict[str, list[Launch]] = defaultdict(list)
-    for launch in among:
-        if _locate(launch)[0] in reports and launch.kind == "kernel" and not launch.failed:
+    places = {id(launch): place for place, group in enumerate(groups) for launch in group}
+    for launch in launches:
+        if id(launch) in places and _locate(launch)[0] in reports and launch.kind == "kernel" and not launch.failed:
             by_report[_locate(launch)[0]].append(launch)
-    chosen = {source: found for source, part in by_report.items() if (found := _choose_repeats(part))}
-    requests = {
-        source: reports[source].request_tables([_locate(repeats[(len(repeats) - 1) // 2])[1] for repeats in found])
-        for source, found in chosen.items()
-    }
-    tables = {
-        id(launch): table
-        for source, result in requests.items()
-        for repeats, table in zip(chosen[source], result(), strict=True)
-        for launch in repeats
-    }
+    pooled: dict[Hashable, list[Launch]] = defaultdict(list)
+    for repeats in (repeats for part in by_report.values() for repeats in _choose_repeats(part)):
+        middle = _find_middle(repeats)
+        pooled[places[id(middle)], _count_work(middle), _shape_of(middle)] += repeats
+    chosen: dict[str, dict[int, list[Launch]]] = defaultdict(dict)
+    for repeats in pooled.values():
+        source, index = _locate(_find_middle(repeats))
+        chosen[source].setdefault(index, []).extend(repeats)
+    with Workers(for_code=True) as workers:
+        requests = {source: reports[source].request_tables(list(found), workers) for source, found in chosen.items()}
+        tables = {
+            id(launch): table
+            for source, result in requests.items()
+            for repeats, table in zip(chosen[source].values(), result(), strict=True)
+            for launch in repeats
+        }
     return _attach(launches, tables)
 
 
@@ -77,7 +84,9 @@ def _count_same_letters(one: str, other: str) -> int:
 
 
 def _attach(launches: Sequence[Launch], tables: Mapping[int, InstructionTable | None]) -> tuple[Launch, ...]:
-    known = {table: (_count_opcodes(table), _list_suffixes(table)) for table in set(tables.values()) if table}
+    known = {
+        table: (add_up_opcodes(count_opcodes(table)), _list_suffixes(table)) for table in set(tables.values()) if table
+    }
 
     def attach(launch: Launch, table: InstructionTable) -> Launch:
         counts, suffixes = known[table]
@@ -92,33 +101,15 @@ def _list_suffixes(table: InstructionTable) -> tuple[str, ...]:
     return tuple(sorted({PurePath(file).suffix for file in files} - {""}))
 
 
-def _count_opcodes(table: InstructionTable) -> dict[str, float]:
-    """Give the metrics named as "sass__inst_executed_per_opcode:LD+ST", which a binary report has and a page lacks."""
-    if not any(row.sass.strip("?") for row in table.instructions):  # as NVIDIA's reader gives Volta's
-        return {}
-    executed = Counter[str]()
-    for row in table.instructions:
-        executed[opcode_of(row.sass)] += row.executed
-    sums = {}
-    for key, metric in CATALOGUE.items():
-        name, _, patterns = metric.ncu_names[0].partition(":")
-        if name.startswith(_BY_OPCODE):
-            spelt = {opcode: opcode.split(".")[0] if name == _BY_OPCODE else opcode for opcode in executed}
-            matching = (one for one in executed if any(fnmatchcase(spelt[one], part) for part in patterns.split("+")))
-            sums[key] = float(sum(executed[opcode] for opcode in matching))
-    return sums
-
-
 def _locate(launch: Launch) -> tuple[str, int]:
     return launch.profiled_as or (launch.source, launch.index)
 
 
 def _choose_repeats(launches: Sequence[Launch]) -> list[list[Launch]]:
-    """Give the sets of like launches that are worth reading, each in the order of their durations."""
+    """Give the sets of like launches that are worth reading."""
     shapes: dict[Hashable, list[Launch]] = defaultdict(list)
     for launch in launches:
-        resources = map(launch.get, ("registers_per_thread", "static_shared_bytes", "dynamic_shared_bytes"))
-        shapes[launch.kernel, launch.mangled, launch.grid, launch.block, *resources].append(launch)
+        shapes[_shape_of(launch)].append(launch)
     sets: list[list[Launch]] = []
     for alike in shapes.values():
         most = -math.inf
@@ -129,8 +120,16 @@ def _choose_repeats(launches: Sequence[Launch]) -> list[list[Launch]]:
             most = _count_work(launch)
     sets.sort(key=lambda repeats: -_add_times(repeats))
     least = _LEAST_SHARE * _add_times(launches)
-    worth = [repeats for place, repeats in enumerate(sets) if place < _LONGEST_READ or _add_times(repeats) >= least > 0]
-    return [sorted(repeats, key=lambda launch: launch.get("duration_ns") or 0) for repeats in worth]
+    return [repeats for place, repeats in enumerate(sets) if place < _LONGEST_READ or _add_times(repeats) >= least > 0]
+
+
+def _shape_of(launch: Launch) -> Hashable:
+    resources = map(launch.get, ("registers_per_thread", "static_shared_bytes", "dynamic_shared_bytes"))
+    return launch.kernel, launch.mangled, launch.grid, launch.block, *resources
+
+
+def _find_middle(repeats: Sequence[Launch]) -> Launch:
+    return sorted(repeats, key=lambda launch: launch.get("duration_ns") or 0)[(len(repeats) - 1) // 2]
 
 
 def _count_work(launch: Launch) -> float:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 import ncuinsight
 from benchmarks.edits.score import SETS
 from benchmarks.source_pages import read_pages
+from ncuinsight.analysis.repeats import group_repeats
 from ncuinsight.loaders.instructions import is_users_file
 from ncuinsight.loaders.machine_code import read_tables
 from ncuinsight.model.instructions import Instruction, InstructionTable
@@ -101,7 +102,7 @@ def test_headers_of_the_toolkit_are_not_the_users():
 
 def test_a_table_is_read_once_for_repeats_and_not_for_the_smallest_or_a_library():
     class Report:
-        def request_tables(self, indices):
+        def request_tables(self, indices, workers):
             return lambda: [InstructionTable((Instruction(index, "EXIT"),)) for index in indices]
 
     def launch(kernel, duration_ns):
@@ -110,8 +111,26 @@ def test_a_table_is_read_once_for_repeats_and_not_for_the_smallest_or_a_library(
     launches = [launch("repeated(int)", ns) for ns in (900, 1100, 1000)] + [launch("ampere_sgemm_64x64_nn", 1000)]
     launches += [launch(f"kernel{number}(int)", 100) for number in range(12)] + [launch("tiny(int)", 10)]
     launches = [replace(one, index=index) for index, one in enumerate(launches)]
-    read = [one.table and one.table.instructions[0].offset for one in read_tables(launches, launches, {"a": Report()})]
-    assert read == [2, 2, 2, None, *range(4, 16), None]
+    read = read_tables(launches, [launches], {"a": Report()})
+    assert [one.table and one.table.instructions[0].offset for one in read] == [2, 2, 2, None, *range(4, 16), None]
+
+
+def test_reruns_share_one_table_but_another_build_or_speed_has_its_own():
+    class Report:
+        def __init__(self, number):
+            self.number = number
+
+        def request_tables(self, indices, workers):
+            return lambda: [InstructionTable((Instruction(self.number, "EXIT"),)) for _ in indices]
+
+    figures = [(1010, 50), (990, 50), (1000, 50), (1000, 51), (2000, 50)]
+    launches = [
+        Launch("kernel(int)", {"duration_ns": duration_ns, "instructions": instructions}, source=str(number))
+        for number, (duration_ns, instructions) in enumerate(figures)
+    ]
+    reports = {str(number): Report(number) for number in range(len(figures))}
+    read = read_tables(launches, [group.launches for group in group_repeats(launches)], reports)
+    assert [one.table.instructions[0].offset for one in read] == [2, 2, 2, 3, 4]
 
 
 @pytest.mark.slow

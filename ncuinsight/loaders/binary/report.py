@@ -1,12 +1,13 @@
 """Binary reports: .ncu-rep, and .ncu-repz once it is unpacked."""
 
+from __future__ import annotations
+
 import math
 import re
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -14,9 +15,11 @@ from ncuinsight.errors import CAPTURE, COPY_AGAIN, InputError
 from ncuinsight.loaders.binary.container import outline_of
 from ncuinsight.loaders.binary.slices import slices, write_blocks
 from ncuinsight.loaders.binary.timelines import CLOCK_METRICS, SAMPLED_METRICS, bin_timelines
+from ncuinsight.loaders.binary.worker import Json
 from ncuinsight.loaders.binary.worker_pool import Workers
 from ncuinsight.loaders.instructions import COUNTERS, Row, build_table
 from ncuinsight.loaders.launch_builder import Kind, LaunchBuilder
+from ncuinsight.loaders.opcodes import BARE, SUMS, WITH_MODIFIERS, add_up_opcodes
 from ncuinsight.loaders.sources.files import Scratch
 from ncuinsight.loaders.values.fields import WORKING_NAMES
 from ncuinsight.model.catalogue import CATALOGUE, STALL_TITLES
@@ -24,7 +27,10 @@ from ncuinsight.model.instructions import InstructionTable
 from ncuinsight.model.names.languages import may_be_triton
 from ncuinsight.model.profile import Launch, NcuAdvice, Notice, Profile
 
-_METRICS = {key: metric.ncu_names for key, metric in CATALOGUE.items()}
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+_METRICS = {key: metric.ncu_names for key, metric in CATALOGUE.items() if key not in SUMS}
 _METRICS |= {key: (name,) for name, key in WORKING_NAMES.items()}
 _SAMPLED_REASONS = {reason: reason for reason in STALL_TITLES}
 _SAMPLED_REASONS |= {"no_instructions": "no_instruction", "warpgroup_arrive": "gmma"}
@@ -34,6 +40,7 @@ _LINK = re.compile(r"@url:([^@:]*):([^@]*)@")
 _MARKUP = re.compile(r"@\w+:[^@:]*:([^@]*)@")
 # Below this, starting another process costs more than it saves.
 _BYTES_WORTH_A_WORKER = 16 * 2**20
+_TABLES_WORTH_A_WORKER = 6
 # Opening a report takes time in proportion to its size, and every fresh process pays it again.
 _LARGEST_OPENED_WHOLE_BYTES = 256 * 2**20
 _SLICE_BYTES = 12 * 2**20
@@ -43,23 +50,24 @@ class BinaryReport:
     """Starts reading at once, in the background."""
 
     def __init__(self, source: str, path: Path, scratch: Scratch, workers: Workers) -> None:
-        self.source, self._workers = source, workers
+        self.source, self._scratch, self._workers = source, scratch, workers
         self._outline = outline_of(path)
         if not self._outline.results:
             if self._outline.whole:
                 raise InputError(source, "the report holds no launches: none was profiled, or it is cut short", CAPTURE)
             raise InputError(source, "the report is cut short or damaged before its first launch ends", COPY_AGAIN)
-        blocks, request = self._outline.blocks, {"read": "launch", "metrics": _METRICS}
+        blocks = self._outline.blocks
+        request = {"read": "launch", "metrics": _METRICS, "opcodes": (BARE, WITH_MODIFIERS)}
         # The library finds nothing at all in a report with a damaged end.
         self._path = scratch.as_report(path) if self._outline.whole else write_blocks(path, blocks, scratch.new_path())
         if blocks[-1].end > _LARGEST_OPENED_WHOLE_BYTES:
             self._parts = [
-                workers.submit(source, write_blocks(path, chosen, scratch.new_path()), indices, request)
+                self._submit(workers, write_blocks(path, chosen, scratch.new_path()), indices, request)
                 for chosen, indices in slices(blocks, _SLICE_BYTES)
             ]
         else:
             parts = min(workers.count, math.ceil(blocks[-1].end / _BYTES_WORTH_A_WORKER))
-            self._parts = self._submit(range(self._outline.results), parts, request)
+            self._parts = self._share_out(workers, range(self._outline.results), parts, request)
 
     def profile(self, progress: Callable[[int, int], None]) -> Profile:
         answers: list[Any] = []
@@ -88,15 +96,16 @@ class BinaryReport:
         examples = {launch.kernel: launch.index for launch in launches if may_be_triton(launch)}
         if not examples:
             return launches
-        (part,) = self._submit(list(examples.values()), 1, {"read": "source suffixes"})
+        part = self._submit(self._workers, self._path, list(examples.values()), {"read": "source suffixes"})
         suffixes = dict(zip(examples, part.result(), strict=True))
         return tuple(replace(launch, source_suffixes=tuple(suffixes.get(launch.kernel) or ())) for launch in launches)
 
-    def request_tables(self, indices: Sequence[int]) -> Callable[[], list[InstructionTable | None]]:
+    def request_tables(self, indices: Sequence[int], workers: Workers) -> Callable[[], list[InstructionTable | None]]:
         """Start reading these launches' machine code, and give the function that waits for it."""
         request: dict[str, Any] = {"read": "instructions", "reasons": _SAMPLED_REASONS, "counts": _INSTRUCTION_COUNTS}
         request |= {"timelines": SAMPLED_METRICS, "clock": CLOCK_METRICS}
-        parts = self._submit(indices, 1 if len(indices) < 4 else self._workers.count, request)
+        count = min(workers.count, math.ceil(len(indices) / _TABLES_WORTH_A_WORKER))
+        parts = self._share_out(workers, indices, count, request)
 
         def result() -> list[InstructionTable | None]:
             try:
@@ -106,10 +115,16 @@ class BinaryReport:
 
         return result
 
-    def _submit(self, indices: Sequence[int], parts: int, request: dict[str, Any]) -> list[Future[list[Any]]]:
+    def _share_out(
+        self, workers: Workers, indices: Sequence[int], parts: int, request: Json
+    ) -> list[Future[list[Any]]]:
         size = math.ceil(len(indices) / parts)
         slices = [list(indices[first : first + size]) for first in range(0, len(indices), size)]
-        return [self._workers.submit(self.source, self._path, part, request) for part in slices]
+        return [self._submit(workers, self._path, part, request) for part in slices]
+
+    def _submit(self, workers: Workers, path: Path, indices: list[int], request: Json) -> Future[list[Any]]:
+        files = {"report": str(path), "answer": str(self._scratch.new_path())}
+        return workers.submit(self.source, indices, request | files)
 
 
 def _build_table(answer: dict[str, Any]) -> InstructionTable | None:
@@ -119,13 +134,14 @@ def _build_table(answer: dict[str, Any]) -> InstructionTable | None:
 
 
 def _builder(answer: dict[str, Any]) -> LaunchBuilder:
-    metrics = {sys.intern(key): value for key, value in answer["metrics"].items() if 0 <= value < math.inf}
+    found = add_up_opcodes(answer["opcodes"]) | answer["metrics"]
+    metrics = {sys.intern(key): value for key, value in found.items() if 0 <= value < math.inf}
     builder = LaunchBuilder(
         kernel=answer["kernel"],
         mangled=answer["mangled"] or None,
         kind=_KINDS.get(answer["workload"], "range"),
         metrics=metrics,
-        not_a_number=len(metrics) < len(answer["metrics"]),
+        not_a_number=len(metrics) < len(found),
         failed=math.isnan(answer["metrics"].get("duration_ns", 0)),
         device=answer["device"] or None,
         duration_step_ns=1.0,

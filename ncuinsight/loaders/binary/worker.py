@@ -4,7 +4,6 @@ Each line of standard input is a JSON request. The JSON answer goes to the file 
 standard output then says whether the worker takes another. It imports nothing of ours, so that it starts quickly.
 """
 
-import fnmatch
 import json
 import mmap
 import os
@@ -20,7 +19,6 @@ READY, SPENT = b"+", b"."
 NO_LIBRARY = 3
 CANNOT_WRITE = 4
 _SAMPLES = "smsp__pcsamp_warps_issue_stalled_"
-_BY_OPCODE = "sass__inst_executed_per_opcode"
 _LAUNCHES_WITHOUT_A_GAUGE = 20
 _MOST_TIME_SAMPLES = 1000
 
@@ -34,7 +32,7 @@ def _read_launch(action: Any, request: Json) -> Json | None:
     if not action.name():
         return None
     kernel = action.workload_type() == action.WorkloadType_KERNEL
-    metrics = _count_opcodes(action, request["metrics"])
+    metrics = {}
     for key, names in request["metrics"].items():
         for name in names:
             metric = action.metric_by_name(name)
@@ -52,25 +50,17 @@ def _read_launch(action: Any, request: Json) -> Json | None:
         "device": None if device is None else _text(device.as_string()),
         "nvtx": _nvtx_ranges(action.nvtx_state()),
         "metrics": metrics,
+        "opcodes": {name: counts for name in request["opcodes"] if (counts := _by_opcode(action, name))},
         "advice": [_advice(result) for result in action.rule_results_as_dicts() if "rule_message" in result],
     }
 
 
-def _count_opcodes(action: Any, wanted: dict[str, list[str]]) -> dict[str, float]:
-    """The metrics named as "sass__inst_executed_per_opcode:LD+ST": the sum over the opcodes that match a pattern."""
-    sums = {}
-    for key, names in wanted.items():
-        if not names[0].startswith(_BY_OPCODE):
-            continue
-        name, _, patterns = names[0].partition(":")
-        metric = action.metric_by_name(name)
-        if metric is None or not metric.has_correlation_ids() or not metric.num_instances():
-            continue
-        opcodes = metric.correlation_ids()
-        counts = {opcodes.as_string(index): metric.as_double(index) for index in range(metric.num_instances())}
-        matching = {opcode for pattern in patterns.split("+") for opcode in fnmatch.filter(counts, pattern)}
-        sums[key] = float(sum(counts[opcode] for opcode in matching))
-    return sums
+def _by_opcode(action: Any, name: str) -> dict[str, float]:
+    metric = action.metric_by_name(name)
+    if metric is None or not metric.has_correlation_ids():
+        return {}
+    opcodes = metric.correlation_ids()
+    return {opcodes.as_string(index): metric.as_double(index) for index in range(metric.num_instances())}
 
 
 def _nvtx_ranges(state: Any) -> list[tuple[str, str]]:

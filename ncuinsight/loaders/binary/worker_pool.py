@@ -1,18 +1,19 @@
 """Spreads the reading of binary reports over the cores, with one reader process for each thread."""
 
+from __future__ import annotations
+
 import os
 import threading
-import uuid
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from ncuinsight.errors import InputError
 from ncuinsight.loaders.binary.worker_process import WorkerProcess, starting_a_thread
 
-# Together these keep all processes under 500 MB.
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
 _MOST_WORKERS = 3
+_MOST_FOR_CODE = 2  # NVIDIA's disassembler takes each process 70 MB of its budget, and as long as ten launches do
 _BUDGET_OF_ALL_BYTES = 320 * 2**20
 
 
@@ -23,30 +24,34 @@ def _cores() -> int:
 
 
 class Workers:
-    def __init__(self, folder: Callable[[], Path]) -> None:
-        self.count = min(_cores(), _MOST_WORKERS)
-        self._folder = folder
-        self._threads = ThreadPoolExecutor(self.count)
+    """The processes end with the `with` block, so that the memory of one step is free for the next."""
+
+    def __init__(self, *, for_code: bool = False) -> None:
+        self.count = min(_cores(), _MOST_FOR_CODE if for_code else _MOST_WORKERS)
+        self._threads: ThreadPoolExecutor | None = None
         self._by_thread: dict[int, WorkerProcess] = {}
         self._lock = threading.Lock()
         self._closed = False
 
-    def submit(self, source: str, report: Path, indices: list[int], request: dict[str, Any]) -> Future[list[Any]]:
+    def submit(self, source: str, indices: list[int], request: dict[str, Any]) -> Future[list[Any]]:
         """Start reading these launches. The result has an answer for each."""
-        request = request | {
-            "report": str(report),
-            "answer": str(self._folder() / f"{uuid.uuid4().hex}.json"),
-            "budget_bytes": _BUDGET_OF_ALL_BYTES // self.count,
-        }
+        from concurrent.futures import ThreadPoolExecutor  # a text file need not wait for this import
+
+        self._threads = self._threads or ThreadPoolExecutor(self.count)
+        request = request | {"budget_bytes": _BUDGET_OF_ALL_BYTES // self.count}
         with starting_a_thread(source):
             return self._threads.submit(self._read_all, source, indices, request)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         with self._lock:
             self._closed = True
         for process in self._by_thread.values():
             process.kill()
-        self._threads.shutdown(cancel_futures=True)
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
         for process in self._by_thread.values():
             process.close()
 

@@ -115,7 +115,7 @@ def test_one_worker_reads_many_reports_and_is_replaced_after_a_crash(tmp_path, m
     monkeypatch.setattr(worker_pool, "_MOST_WORKERS", 1)
     names = ("triad_w32.ncu-repz", "triad_w64.ncu-repz", "triad_basic.ncu-repz", "two_processes.ncu-repz")
     assert load([FIXTURES / name for name in names]).sources == names[1:]
-    assert starts.read_text() == "xx"
+    assert starts.read_text() == "xxx"  # the third reads the machine code
 
 
 @pytest.mark.slow

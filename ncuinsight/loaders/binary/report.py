@@ -40,7 +40,6 @@ _LINK = re.compile(r"@url:([^@:]*):([^@]*)@")
 _MARKUP = re.compile(r"@\w+:[^@:]*:([^@]*)@")
 # Below this, starting another process costs more than it saves.
 _BYTES_WORTH_A_WORKER = 16 * 2**20
-_TABLES_WORTH_A_WORKER = 6
 # Opening a report takes time in proportion to its size, and every fresh process pays it again.
 _LARGEST_OPENED_WHOLE_BYTES = 256 * 2**20
 _SLICE_BYTES = 12 * 2**20
@@ -67,7 +66,8 @@ class BinaryReport:
             ]
         else:
             parts = min(workers.count, math.ceil(blocks[-1].end / _BYTES_WORTH_A_WORKER))
-            self._parts = self._share_out(workers, range(self._outline.results), parts, request)
+            every, size = range(self._outline.results), math.ceil(self._outline.results / parts)
+            self._parts = [self._submit(workers, self._path, every[at : at + size], request) for at in every[::size]]
 
     def profile(self, progress: Callable[[int, int], None]) -> Profile:
         answers: list[Any] = []
@@ -104,27 +104,19 @@ class BinaryReport:
         """Start reading these launches' machine code, and give the function that waits for it."""
         request: dict[str, Any] = {"read": "instructions", "reasons": _SAMPLED_REASONS, "counts": _INSTRUCTION_COUNTS}
         request |= {"timelines": SAMPLED_METRICS, "clock": CLOCK_METRICS}
-        count = min(workers.count, math.ceil(len(indices) / _TABLES_WORTH_A_WORKER))
-        parts = self._share_out(workers, indices, count, request)
+        part = self._submit(workers, self._path, indices, request)
 
         def result() -> list[InstructionTable | None]:
             try:
-                return [answer and _build_table(answer) for part in parts for answer in part.result()]
+                return [answer and _build_table(answer) for answer in part.result()]
             except InputError:
                 return [None] * len(indices)
 
         return result
 
-    def _share_out(
-        self, workers: Workers, indices: Sequence[int], parts: int, request: Json
-    ) -> list[Future[list[Any]]]:
-        size = math.ceil(len(indices) / parts)
-        slices = [list(indices[first : first + size]) for first in range(0, len(indices), size)]
-        return [self._submit(workers, self._path, part, request) for part in slices]
-
-    def _submit(self, workers: Workers, path: Path, indices: list[int], request: Json) -> Future[list[Any]]:
+    def _submit(self, workers: Workers, path: Path, indices: Sequence[int], request: Json) -> Future[list[Any]]:
         files = {"report": str(path), "answer": str(self._scratch.new_path())}
-        return workers.submit(self.source, indices, request | files)
+        return workers.submit(self.source, list(indices), request | files)
 
 
 def _build_table(answer: dict[str, Any]) -> InstructionTable | None:

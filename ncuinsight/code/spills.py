@@ -3,13 +3,14 @@
 The value that is needed last leaves first, which is the best that any allocator could do (Belady's rule).
 """
 
-import heapq
-from collections.abc import Sequence
+from bisect import insort
 from functools import lru_cache
 
-from ncuinsight.model.code import Code, Loop, Stretch, Use
+from ncuinsight.model.code import Code, Loop, Stretch
 
-_NEVER = 2**62
+# A value's wait in a register: minus the step that next reads it, the register, and the step that made it.
+_Wait = tuple[int, str, int]
+_EARLIER = -1  # than the first step
 
 
 @lru_cache(maxsize=256)
@@ -17,42 +18,45 @@ def count_spills(code: Code, registers: int) -> tuple[float, float]:
     """Count the launch's stores and loads of single words, by warps."""
     parts: list[Stretch] = [*code.loops, code.outside]
     crowded = (part for part in parts if (part.busy_registers or 0) > registers)
-    counts = [_allocate(part.uses, registers, repeats=isinstance(part, Loop)) for part in crowded]
+    counts = [_allocate(part, registers) for part in crowded]
     return sum(stores for stores, _ in counts), sum(loads for _, loads in counts)
 
 
-def _allocate(uses: Sequence[Use], registers: int, *, repeats: bool) -> tuple[float, float]:
+def _allocate(part: Stretch, registers: int) -> tuple[float, float]:
     """A loop is counted in the second of three trips. A value that the loop never changes needs no store in it."""
-    counted = range(len(uses), 2 * len(uses)) if repeats else range(len(uses))
-    steps = [*uses] * (3 if repeats else 1)
-    held: dict[str, int] = {}  # each value in a register, with its next use
-    unsaved: dict[str, int] = {}  # with the warps that made it
-    spilled: set[str] = set()
-    furthest: list[tuple[int, str]] = []
+    uses, steps = part.uses, _list_waits(part)
+    counted = range(len(steps) - len(uses), len(steps))
+    held: list[_Wait] = []  # the one that is needed last comes first
+    saved: set[tuple[str, int]] = set()
     stores = loads = 0
-    for place, (use, next_uses) in enumerate(zip(steps[: counted.stop], _find_next_uses(steps), strict=False)):
-        loads += use.executed * len(spilled.intersection(use.reads)) * (place in counted)
-        spilled.difference_update(next_uses)
-        unsaved |= dict.fromkeys(use.writes, use.executed)
-        for register, needed_at in next_uses.items():
-            held.pop(register, None)
-            if needed_at != _NEVER:
-                held[register] = needed_at
-                heapq.heappush(furthest, (-needed_at, register))
+    for place, waits in enumerate(steps):
+        while held and held[-1][0] == -place:
+            held.pop()
+        for wait in waits:
+            insort(held, wait)
         while len(held) > registers:
-            needed_at, register = heapq.heappop(furthest)
-            if held.get(register) == -needed_at:
-                del held[register]
-                spilled.add(register)
-                stores += unsaved.pop(register, 0) * (place in counted)
+            read, register, made = held.pop(0)
+            if -read in counted:
+                loads += uses[-read % len(uses)].executed
+            if made != _EARLIER and (register, made) not in saved:
+                saved.add((register, made))
+                stores += uses[made % len(uses)].executed * (place in counted)
     return stores, loads
 
 
-def _find_next_uses(steps: Sequence[Use]) -> list[dict[str, int]]:
-    """Give each step's registers the place where their values are next read."""
-    upcoming: dict[str, int] = {}
-    found = []
-    for place, use in reversed(list(enumerate(steps))):
-        found.append({register: upcoming.get(register, _NEVER) for register in (*use.reads, *use.writes)})
-        upcoming |= dict.fromkeys(use.writes, _NEVER) | dict.fromkeys(use.reads, place)
-    return found[::-1]
+@lru_cache(maxsize=16)  # each cap asks again
+def _list_waits(part: Stretch) -> list[list[_Wait]]:
+    """Give the waits that begin at each step. Those of a loop's third trip are left out."""
+    trips = 3 if isinstance(part, Loop) else 1
+    steps: list[list[_Wait]] = []
+    touched: dict[str, int] = {}
+    made: dict[str, int] = {}
+    for place, use in enumerate(part.uses * trips):
+        steps.append([])
+        for register in dict.fromkeys(use.reads):
+            if register in touched:
+                steps[touched[register]].append((-place, register, made.get(register, _EARLIER)))
+            touched[register] = place
+        for register in use.writes:
+            touched[register] = made[register] = place
+    return steps[: 2 * len(part.uses)]

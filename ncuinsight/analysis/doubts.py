@@ -11,6 +11,7 @@ from ncuinsight.analysis.ranks import may_be_ranks
 from ncuinsight.analysis.repeats import Group
 from ncuinsight.analysis.reruns import Runs
 from ncuinsight.analysis.selection import Selection
+from ncuinsight.model.names.families import converts_for_cudnn
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.totals import CaptureDoubt
 from ncuinsight.perf.conditions import GPU_DESCRIPTIONS, has_other_clock, other_caches, other_device
@@ -124,14 +125,14 @@ def _list_ends(ledger: Ledger) -> set[Account]:
     """Find the kernels with which the before's files begin and end.
 
     Those that the user took out are passed over, and so are renamed ones: what seems their new name may be that of a
-    kernel further in.
+    kernel further in. So are cuDNN's conversions, which go once the tensors are in channels_last.
     """
     launches = [
         (launch, account)
         for account in ledger.accounts
         if account in ledger.lost or not account.is_renamed
         for group in account.before
-        if group not in ledger.removed
+        if group not in ledger.removed and not converts_for_cudnn(group.name)
         for launch in group.launches
     ]
     files = bucket(launches, lambda found: (found[0].source, found[0].rank)).values()

@@ -150,12 +150,12 @@ def design_text(launch: Launch, design: Design) -> str:
 def _why_by_design(launch: Launch, occupancy: Occupancy, design: Design) -> str:
     limiters = listing(in_sentence(LIMITER_TITLES[limiter]) for limiter in occupancy.limiters)
     limited = f", limited by {limiters}" if occupancy.limiters else ""
-    more = "More warps would take spills or smaller tiles, and only timing those can tell whether they pay."
+    allows = f"As {design_text(launch, design)}, it allows {percent(occupancy.theoretical_pct)} occupancy{limited}."
+    if design == "library":
+        return allows
     if leaves_sms_empty(launch):
-        more = "Its grid has fewer blocks than the GPU has SMs, so room for more would stay empty."
-    return (
-        f"As {design_text(launch, design)}, it allows {percent(occupancy.theoretical_pct)} occupancy{limited}. {more}"
-    )
+        return f"{allows} Its grid has fewer blocks than the GPU has SMs, so room for more would stay empty."
+    return f"{allows} More warps would take spills or smaller tiles, and only timing those can tell whether they pay."
 
 
 def _why_at_maximum(occupancy: Occupancy, better_block_size: tuple[int, float] | None) -> str:

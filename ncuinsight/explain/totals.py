@@ -8,6 +8,7 @@ from ncuinsight.explain.causes import needs_hedge
 from ncuinsight.explain.changes import edit_gist
 from ncuinsight.explain.doubts import describe_doubt, describe_excess, list_names
 from ncuinsight.model.findings import Evidence
+from ncuinsight.model.names.families import converts_for_cudnn
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.quantities import counted, listing, number, percent, quantity, times
 from ncuinsight.model.results import Answer, Comparison
@@ -299,6 +300,8 @@ def _tell_of(application: Application, entry: Contribution, comparisons: Sequenc
     if entry.before is None:
         step = f"Find what launches {name}, and whether it is needed. If it is an old kernel renamed, use --pair."
         return Answer(f"{name} is new", "confirmed", step)
+    if entry.after is None and converts_for_cudnn(entry.before):
+        return Answer(f"{name} is gone, as the tensors are now in channels_last", "likely", "Keep that change.")
     if entry.after is None:
         return Answer(f"{name} is no longer launched", "likely", f"Check that the work of {name} is not missing.")
     if entry.change in ("more-launches", "fewer-launches"):

@@ -20,7 +20,7 @@ from ncuinsight.perf.tiles import TENSOR_PCT, blend, estimate_of, tiles_of
 ID = "alignment"
 _OFF_SECTOR = 1.1  # a warp's 64 or 128 adjoining bytes take a sector more than they fill, unless they start one
 _VECTORISED = 0.65  # of the time is left for a kernel whose loads and stores were single elements
-_LEAST_FALLBACK_COST = 2.5  # among the padded calls that were measured
+_PADDED = 0.2  # of the time is left, in the median of the padded calls that were measured
 _TUNED_LOAD = 0.85
 
 
@@ -56,7 +56,7 @@ def _find_in_call(run: Run) -> Flaw | None:
         return None
     work, load = throughput_of(run.launch), run.load_of("tensor")
     share = work and tuned_share(run, work.operations, work.element_bytes)
-    share = share or (load.fullness / _TUNED_LOAD if load else 1 / _LEAST_FALLBACK_COST)
+    share = share or (load.fullness / _TUNED_LOAD if load else _PADDED)
     evidence = run.evidence(TENSOR_PCT)
     return Flaw(ID, None, "confirmed", "fallback", {"elements": elements}, evidence, estimate=estimate_call(run, share))
 

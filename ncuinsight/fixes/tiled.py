@@ -15,7 +15,7 @@ from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.measures import ACTIVE_PCT, SHARED_PER_BLOCK
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Run, at_least, below, ratio, within
+from ncuinsight.perf.run import Measure, Run, at_least, below, ratio, within
 from ncuinsight.perf.tensor import multiplies_asynchronously
 from ncuinsight.perf.tiles import TENSOR_PCT, Busy, Tiles, reuse_of, tiles_of
 
@@ -31,11 +31,20 @@ _UNEQUAL = 0.92  # of that share: causal attention was measured at 0.75 to 0.9, 
 _BALANCED, _EVENED = 0.97, 1.07  # an average SM's share of the time with equal tiles, and a rise that is no noise
 _CYCLES_PER_WASTED_SECTOR = 3.5  # of an epilogue that nothing overlaps
 _ROW_BYTES = 128  # of a tile's depth, for whole cache lines and the widest swizzle
+_EVIDENCE: dict[str, tuple[Measure, ...]] = {
+    "more-blocks": ("grid_size", "sm_count", ACTIVE_PCT),
+    "pipeline": (SHARED_PER_BLOCK, "stall_long_scoreboard"),
+    "less-shared-memory": (SHARED_PER_BLOCK,),
+    "tile-order": ("dram_read_bytes", "l2_to_l1_bytes"),
+    "reuse": ("l2_to_l1_bytes",),
+    "local-memory": ("local_load_sectors", "local_store_sectors"),
+    "coalesce": ("store_bytes_per_sector",),
+}
 
 
 def flaw_of(fix: str, tiles: Tiles, time: float, left: Busy, form: str, figures: Mapping[str, float]) -> Flaw | None:
     """Give the flaw if its fix pays. `time` is the share of the duration that it leaves, and `left` the busy times."""
-    estimate, evidence = tiles.estimate(time, left), tiles.run.evidence(TENSOR_PCT)
+    estimate, evidence = tiles.estimate(time, left), tiles.run.evidence(TENSOR_PCT, *_EVIDENCE.get(fix, ()))
     return Flaw(fix, None, "likely", form, figures, evidence, estimate=estimate) if estimate.speedup >= PAYS else None
 
 

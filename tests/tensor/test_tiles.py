@@ -1,5 +1,6 @@
 """Matrix kernels: what is read from their code, and what they are told."""
 
+import json
 import random
 
 import pytest
@@ -10,6 +11,8 @@ from ncuinsight.analysis.kernel.opportunities import list_opportunities
 from ncuinsight.fixes import bank_conflicts, other_backend
 from ncuinsight.fixes.tiled import find_few_tiles, find_unequal_tiles, split_keys_text
 from ncuinsight.model.names.calls import fallback_alignment
+from ncuinsight.model.names.families import converts_for_cudnn
+from ncuinsight.model.profile import Launch
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.tiles import tiles_of
 from tests.tensor.stored import profile_of, report_on, run_of, settings_of
@@ -197,6 +200,24 @@ def test_a_callers_fix_counts_in_triage():
     assert savings == [0, pytest.approx(slow["duration_ns"] - padded["duration_ns"], rel=0.05)]
 
 
+@pytest.mark.parametrize(
+    ("name", "fix", "measured"),
+    [("k2732.0", "alignment", 3.5), ("fp32deep.0", "tensor-cores", 6.4), ("dit.0", "other-backend", 1.9)],
+)
+def test_so_it_does_in_a_trace_which_only_names_and_times_the_kernel(name, fix, measured, tmp_path):
+    slow = max(profile_of(name).launches, key=lambda launch: launch["duration_ns"]).kernel
+    events = [
+        {"cat": "kernel", "name": kernel, "ts": 1000 * place, "dur": 1000, "args": {"device": 1}}
+        for place, kernel in enumerate((slow, profile_of("mlp.0").launches[0].kernel))
+    ]
+    gpus = [{"id": 0, "name": "Tesla T4"}, {"id": 1, "name": "NVIDIA H200"}]
+    (path := tmp_path / "trace.json").write_text(json.dumps({"deviceProperties": gpus, "traceEvents": events}))
+    report = ncuinsight.analyze(path).to_dict()
+    (found,) = (one for kernel in report["kernels"] for one in kernel["opportunities"])
+    assert report["answer"]["fix"] == found["fix"] == fix
+    assert found["low"] < measured < found["high"]
+
+
 def test_on_ampere_flash_attention_is_the_back_end_to_choose():
     efficient, flash = (
         Run(replace(profile_of(name).launches[0], compute_capability=(8, 0))) for name in ("bert.0", "bert.1")
@@ -212,6 +233,25 @@ def test_no_other_back_end_is_promised_where_cudnn_lost_or_could_not_run():
     wide = replace(efficient, kernel=efficient.kernel.replace("64x64_rf", "32x128_gmem"))
     flaws = [other_backend.find(Run(one)) for one in (flash, efficient, dropout, windows, wide)]
     assert [flaw and flaw.conditional for flaw in flaws] == [False, False, None, None, True]
+
+
+def test_conversions_that_went_with_channels_last_are_no_sign_of_a_cut_capture():
+    before = profile_of("res1.0")
+    after = replace(before, launches=tuple(one for one in before.launches if not converts_for_cudnn(one.kernel)))
+    assert ncuinsight.compare(before, after).to_dict()["application"]["outcome"] == "faster"
+
+
+def test_nor_are_the_passes_that_a_fused_optimiser_took_over():
+    product = profile_of("mlp.0").launches[0]
+    name = "void at::native::multi_tensor_apply_kernel<at::native::{}<float>>(int)".format
+
+    def step(*functors):
+        passes = [Launch(kernel=name(one), metrics={"duration_ns": 4e5}) for one in functors]
+        return ncuinsight.Profile(tuple(replace(one, index=place) for place, one in enumerate((product, *passes))))
+
+    before = step("BinaryOpScalarFunctor", "TernaryOpScalarFunctor", "PointwiseOpScalarFunctor", "UnaryOpFunctor")
+    total = ncuinsight.compare(before, step("FusedAdamMathFunctor")).to_dict()["application"]
+    assert (total["outcome"], [one["kind"] for one in total["regroupings"]]) == ("faster", ["fused"])
 
 
 def test_a_call_that_gains_helper_kernels_is_still_compared():

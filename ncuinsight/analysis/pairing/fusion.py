@@ -12,7 +12,7 @@ from ncuinsight.analysis.pairing.matching import Match, bucket
 from ncuinsight.analysis.pairing.order import Loose, find_loose
 from ncuinsight.analysis.pairing.words import Vocabulary, without_serial_number
 from ncuinsight.analysis.repeats import Group
-from ncuinsight.model.names.families import are_siblings, interchangeable_family
+from ncuinsight.model.names.families import OPTIMISER, are_siblings, family_of, interchangeable_family
 from ncuinsight.model.names.languages import inductor_kind
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import function_name
@@ -35,6 +35,7 @@ def find_fusions(
     fused = [Fusion("fused", groups) for groups in _find_merges(before, after, matches, vocabulary)]
     backwards = [(new, old) for old, new in matches]
     split = [Fusion("split", groups) for groups in _find_merges(after, before, backwards, vocabulary)]
+    declared = [*declared, *_list_optimiser_passes(before, after)]
     for fusion in (*_list_declared(before, after, matches, declared), *fused, *split):
         if taken.isdisjoint(fusion.groups):
             fusions.append(fusion)
@@ -42,6 +43,12 @@ def find_fusions(
     if not matches:
         return fusions  # two other programs
     return fusions + _find_replacements(find_loose(before, matches), find_loose(after, matches), taken)
+
+
+def _list_optimiser_passes(before: Sequence[Group], after: Sequence[Group]) -> list[tuple[str, str]]:
+    """Name each kernel of PyTorch's default optimiser that went, with the fused one that came."""
+    olds, news = ({group.name for group in side if family_of(group.name) == OPTIMISER} for side in (before, after))
+    return [(old, new) for new in sorted(news - olds) if "Fused" in new for old in sorted(olds - news)]
 
 
 def _list_declared(

@@ -1,7 +1,7 @@
 """Advice for a library's kernel: what its caller can change."""
 
 from ncuinsight.model.decision import Bound
-from ncuinsight.model.names.families import SOFTMAX, family_of
+from ncuinsight.model.names.families import CONVOLUTION, SOFTMAX, family_of
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.opportunities import Flaw
@@ -17,8 +17,10 @@ PYTORCH = {
 }
 _PAD = (
     "Pad each size of the product, such as a vocabulary or a hidden width, with zeros to a multiple of 64, once, where "
-    "the weights are made; slice the result if need be. In a convolution, pad the channels to a multiple of 8."
+    "the weights are made, and slice the padding off the result. If an operand is a slice, copy it with contiguous()."
 )
+_PAD_CHANNELS = "Pad the convolution's input and output channels with zeros to a multiple of 8."
+_ROUNDS = "TF32 keeps 10 bits of each input's mantissa, so check the results."
 _CHOOSE = "In PyTorch, call it under torch.nn.attention.sdpa_kernel(SDPBackend.{}_ATTENTION), which {}."
 _FOR_ANY = {
     "precision": "If single precision is enough, call it with float data in place of double.",
@@ -69,7 +71,10 @@ _VECTORISE = (
 def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     if flaw.fix == "more-blocks" and "GemmUniversal<" in launch.kernel:  # its caller instantiated it
         return _OWN_TILES
-    return flaw.pick(_BY_LIBRARY.get(library_of(launch.kernel) or "", {})) or flaw.pick(_FOR_ANY)
+    if flaw.form == "fallback" and family_of(launch.kernel) == CONVOLUTION:
+        return _PAD_CHANNELS
+    advice = flaw.pick(_BY_LIBRARY.get(library_of(launch.kernel) or "", {})) or flaw.pick(_FOR_ANY)
+    return f"{advice} {_ROUNDS}" if flaw.fix == "tensor-cores" else advice
 
 
 def advise_on_bound(bound: Bound, launch: Launch) -> str:

@@ -22,6 +22,7 @@ _ALONG_K = (
     "For float32 and 8-bit inputs, store both operands with K as their contiguous dimension, so the second one "
     "transposed: Hopper's tensor cores read them no other way."
 )
+_UNPIPELINED = "If you do already, loop with tl.range and pass it there: Triton does not pipeline a while loop."
 _TEXTS = {
     "coalesce": "Let tl.arange run along the dimension whose stride is 1, in the loads and the stores. If both orders "
     "are needed, load a 2D tile and use tl.trans.",
@@ -82,7 +83,8 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
         case "pipeline", _:
             now = f" in place of {present}" if (present := flaw.count("present_stages")) else ""
             stages = flaw.count("stages") or ENOUGH
-            return f"Pass num_stages={stages}{now}, so that the next tiles load while tl.dot works."
+            advice = f"Pass num_stages={stages}{now}, so that the next tiles load while tl.dot works."
+            return advice if flaw.form == "deeper" else f"{advice} {_UNPIPELINED}"
         case "reuse", "tile":
             return _advise_on_tile(flaw)
         case "more-blocks", "split":

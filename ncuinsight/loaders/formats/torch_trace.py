@@ -1,7 +1,7 @@
 """What ran on the GPU, from the Chrome trace that torch.profiler exports. `ncuinsight capture` adds two keys to one."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -38,8 +38,14 @@ class _Kernel(Struct):
     device: int | None = None
 
 
+class _Device(Struct):
+    id: int | None = None
+    name: str | None = None
+
+
 class _Trace(Struct, rename="camel"):
     trace_events: list[_Event]
+    device_properties: tuple[_Device, ...] = ()
     step_time_ns: Annotated[float, Meta(gt=0)] | None = None
     cut_short: bool = False
 
@@ -55,7 +61,8 @@ def read_trace(path: Path, source: str) -> Profile:
         trace = json.decode(path.read_bytes(), type=_Trace, strict=False)
         events = sorted((event for event in trace.trace_events if 0 < event.dur < math.inf), key=lambda event: event.ts)
         kernels = [event for event in events if event.cat == "kernel"]
-        launches = tuple(_launch(event, source, index) for index, event in enumerate(kernels))
+        gpus = {device.id: device.name for device in trace.device_properties}
+        launches = tuple(_launch(event, source, index, gpus) for index, event in enumerate(kernels))
     except (DecodeError, UnicodeDecodeError) as error:
         cause = f"this trace is cut short or damaged ({error})"
         raise InputError(source, cause, "write it again with `export_chrome_trace`") from None
@@ -73,9 +80,10 @@ def read_trace(path: Path, source: str) -> Profile:
     return Profile(launches, warnings=(cut,) if trace.cut_short else (), sources=(source,), timeline=timeline)
 
 
-def _launch(event: _Event, source: str, index: int) -> Launch:
+def _launch(event: _Event, source: str, index: int, gpus: Mapping[int | None, str | None]) -> Launch:
     kernel = json.decode(event.args, type=_Kernel)
     builder = LaunchBuilder(event.name, grid=kernel.grid, block=kernel.block, device_index=kernel.device)
+    builder.device = gpus.get(kernel.device)
     builder.mangled = event.name if is_mangled(event.name) else None
     builder.metrics["duration_ns"] = round(1000 * event.dur)
     return builder.build(source, index, Capture(TORCH_PROFILER, python=True))

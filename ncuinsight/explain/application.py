@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from ncuinsight.explain.advice.library import IF_ATTENTION, may_be_attentions_softmax
 from ncuinsight.explain.causes import CAPTURE_MORE
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.names.families import OTHER
@@ -201,6 +202,8 @@ def _fuse(pattern: Pattern) -> tuple[str, str, str]:
         how = "Use cupy.fuse or one ElementwiseKernel, so that intermediate results stay in registers."
     else:
         how = "Where one reads what the one before it wrote, merge them, so that the data crosses DRAM once."
+    if any(map(may_be_attentions_softmax, pattern.savings_by_kernel)):
+        how = f"{how} {IF_ATTENTION}"
     if pattern.may_be_filtered:
         how = f"First check that they are neighbours in the program, and not only through a filter of ncu's. {how}"
     if pattern.chains == 1:

@@ -46,8 +46,8 @@ _PYTORCH_BOUND = (
     "bytes."
 )
 IF_ATTENTION = (
-    "If that softmax is attention's, call torch.nn.functional.scaled_dot_product_attention in bfloat16, which never "
-    "writes the scores to memory."
+    "If the softmax is attention's, call torch.nn.functional.scaled_dot_product_attention, which on bfloat16 or "
+    "float16 tensors never writes the scores to memory."
 )
 _BOUNDS: dict[Bound, str] = {
     "dram": "only a narrower data type, or a call that fuses it with its neighbours, would make it faster.",
@@ -77,6 +77,10 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
     return f"{advice} {_ROUNDS}" if flaw.fix == "tensor-cores" else advice
 
 
+def may_be_attentions_softmax(kernel: str) -> bool:
+    return library_of(kernel) == "PyTorch" and family_of(kernel) == SOFTMAX and "LogSoftMax" not in kernel
+
+
 def advise_on_bound(bound: Bound, launch: Launch) -> str:
     library = library_of(launch.kernel)
     advice = _BOUNDS.get(bound, _DONE)
@@ -85,6 +89,6 @@ def advise_on_bound(bound: Bound, launch: Launch) -> str:
             advice = _VECTORISE
         else:
             advice = _PYTORCH_BOUND
-    if library == "PyTorch" and family_of(launch.kernel) == SOFTMAX and "LogSoftMax" not in launch.kernel:
+    if may_be_attentions_softmax(launch.kernel):
         advice = f"{advice} {IF_ATTENTION}"
     return f"The code is {library}'s: {advice}"

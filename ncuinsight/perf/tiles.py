@@ -182,15 +182,15 @@ def _read_tiles(run: Run) -> Tiles | None:
     if min(run[key] for key in _SHAPE) <= 0 or min(run[key] for key in _LOADS) < 0:
         return None
     loads = {load.key: load.fullness for load in run.limits.counters}
-    pipes = {load.unit: load.fullness * run.limits.calibration.roofs.pipe / 100 for load in run.loads}
+    tensor = max(load.fullness for load in run.loads if load.unit == "tensor")  # a GeForce's roof may be at half
     busy = Busy(
-        tensor=pipes["tensor"],  # a GeForce's roof may be at half
+        tensor=tensor * run.limits.calibration.roofs.pipe / 100,
         issue=run["issue_active_pct"] / 100 * active,
         port=run["l2_to_l1_bytes"] / run["sm_count"] / cycles / _PORT_BYTES,
         l1=loads["l1_throughput_pct"],
         l2=loads.get("l2_output_pct", 0.0),
         dram=loads["dram_throughput_pct"],
-        tcgen05=pipes.get("tcgen05", 0.0),
+        tcgen05=queued.load_pct / 100 if (queued := run.load_of("tcgen05")) else 0.0,
     ).spread(active)
     feed: Feed = "TMA" if run.get("tma_read_bytes") else "cp.async" if run.get("async_copies") else "registers"
     tiles = Tiles(run, busy, active, 2, None, feed, None, None)

@@ -14,7 +14,6 @@ from ncuinsight.perf.roofs import FULL
 from ncuinsight.perf.run import Run, at_least, below, within
 from ncuinsight.perf.saturation import AGREES, SHARED_DOMINATES
 from ncuinsight.perf.stalls import SHARED_STALLS
-from ncuinsight.perf.tensor import multiplies_asynchronously
 from ncuinsight.rules.ceiling import Ceiling, below_its_roof, ceilings_of
 from ncuinsight.rules.flaws import FlawJudge, rule_for
 
@@ -52,8 +51,8 @@ def _judge_saturation(subject: Run | Pair, run: Run) -> Judgement:
     for ceiling in ceilings_of(subject):
         if ceiling.unit == "shared":
             return _saturated(subject, ceiling)
-    if _has_conflicts(run) or multiplies_asynchronously(run.launch):
-        return None  # what wgmma and tcgen05 read from shared memory is not in its counter
+    if _has_conflicts(run) or run.get("pipe_tcgen05_pct"):
+        return None  # what tcgen05 reads from shared memory is not in its counter
     if reason := bank_conflicts.CAUSE.rule_out(run):
         return RuledOut(ID, reason)
     return below_its_roof(ID, run, run.load_of("shared") or run.load_of("l1"))

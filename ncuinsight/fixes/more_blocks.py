@@ -253,7 +253,10 @@ FIX = Fix(
         "longest-first": replace(
             _UNEVEN,
             action="starting the longest tiles first",
-            symptoms=("Its tiles take unequal times, and an average SM has work for {active_pct:%} of the duration.",),
+            symptoms=(
+                "Its tiles take unequal times, and an average SM has work for {active_pct:%} of the duration.",
+                "Its tiles take unequal times.",
+            ),
             advice="Give the longest tiles the lowest block numbers. In causal attention those are the last queries: "
             "put the heads on the grid's x axis, and count the tiles of queries backwards along y.",
         ),

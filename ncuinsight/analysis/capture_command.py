@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from ncuinsight.gpu.architectures import architecture_of
 from ncuinsight.model.catalogue import CATALOGUE
@@ -30,6 +31,7 @@ _SECTION_BY_PREFIX = {
     "issue_active_pct": "ComputeWorkloadAnalysis",
     "shared_excess_wavefronts": "SourceCounters",
 }
+_NEEDED_BY_RULES = {key for rule in RULES for key in rule.needs}
 _FULL = ("--set", "full", "--import-source", "yes")
 _LAUNCHES = "3"  # enough to see the noise
 # One counter from each of the sections that only a full capture has.
@@ -56,11 +58,11 @@ def checks_of(diagnosis: Diagnosis, launches: Sequence[Launch]) -> Checks:
 
 def _command(diagnosis: Diagnosis, launches: Sequence[Launch]) -> tuple[str, ...]:
     # The new capture replaces the old one, so it must also hold what settled the other rules.
-    keys = {key for rule in RULES for key in rule.needs if all(launch.has(key) for launch in launches)}
+    keys = _NEEDED_BY_RULES.intersection(*(launch.metrics for launch in launches))
     keys.update(key for undecided in diagnosis.undecided for key in undecided.missing)
     sections, metrics = list(_BASE_SECTIONS), []
     for key in sorted(keys - _IN_BASE_SECTIONS):
-        if section := next((name for prefix, name in _SECTION_BY_PREFIX.items() if key.startswith(prefix)), None):
+        if section := _find_section(key):
             sections.append(section)
         elif _exists_on(key, launches[-1]):
             metrics.append(CATALOGUE[key].ncu_names[0])
@@ -71,6 +73,11 @@ def _command(diagnosis: Diagnosis, launches: Sequence[Launch]) -> tuple[str, ...
         *_kernel_filter(launches),
         *_output_and_program("profile-more", launches),
     )
+
+
+@cache
+def _find_section(key: str) -> str | None:
+    return next((name for prefix, name in _SECTION_BY_PREFIX.items() if key.startswith(prefix)), None)
 
 
 def _is_full(launches: Sequence[Launch]) -> bool:

@@ -1,7 +1,6 @@
 """How a key is declared and filled."""
 
 import json
-import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,7 +9,7 @@ from ncuinsight.model.threshold import Threshold
 
 SCHEMA_VERSION = 1
 ADDED = "Absent from what earlier releases wrote."
-_NOT_ASCII = re.compile(r"[^ -~]")
+_PRINTABLE_ASCII = bytes(range(32, 127))
 
 Json = dict[str, Any]
 Shape = TypeVar("Shape", bound=msgspec.Struct)
@@ -43,10 +42,13 @@ def to_plain(document: msgspec.Struct) -> Json:
 def to_line(document: msgspec.Struct) -> str:
     """Give strict JSON on one line, in ASCII."""
     try:
-        line = msgspec.json.encode(document).decode()
+        encoded = msgspec.json.encode(document)
     except UnicodeEncodeError:  # only Python's slow encoder takes the name of a file that is not in UTF-8
         return json.dumps(json.loads(json.dumps(msgspec.to_builtins(document)), parse_constant=lambda _: None))
-    return _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], line)
+    line = encoded.decode()
+    for letter in set(encoded.translate(None, _PRINTABLE_ASCII).decode()):
+        line = line.replace(letter, json.dumps(letter)[1:-1])
+    return line
 
 
 def to_indented(plain: Json) -> str:

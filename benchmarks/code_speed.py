@@ -1,12 +1,15 @@
-"""Times the reading of machine code, on small and large kernels of several shapes. Needs no GPU.
+"""Times the analysis and the page of small and large kernels of several shapes, in CPU seconds. Needs no GPU.
 
 Usage: python -m benchmarks.code_speed
+
+The instructions come from source pages, so the time of NVIDIA's disassembler is not included.
 """
 
 import time
 
 from msgspec.structs import replace
 
+import ncuinsight
 from benchmarks.fixes.launches import SETS, load_launch
 from ncuinsight.code import read_code
 from ncuinsight.model.instructions import InstructionTable
@@ -29,10 +32,12 @@ def lengthen(launch, size):
 
 
 def main():
+    ncuinsight.analyze(ncuinsight.Profile((load_launch(SETS["tuning"], SHAPES[0], "code"),))).to_html()  # imports
     for name in SHAPES:
         cells = []
         for size in SIZES:
             launch, start = lengthen(load_launch(SETS["tuning"], name, "code"), size), time.process_time()
+            ncuinsight.analyze(ncuinsight.Profile((launch,))).to_html()
             code = read_code(launch)
             cells.append(f"{len(code.executed):,} in {time.process_time() - start:.2f} s")
         print(f"{name:26}", "   ".join(cells))

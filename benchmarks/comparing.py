@@ -4,7 +4,7 @@ Usage: python -m benchmarks.comparing [--runs N]      (Linux)
 
 The launches are those of a real capture, repeated under other names, with other grids or with noise. In the after,
 every fifth kernel is renamed or every shape recompiled, every seventh is slower, and the order is shuffled a little.
-Times are CPU seconds. Exits with 1 if ten times the input takes over 11 times as long, or over 500 MB.
+Times are CPU seconds. Exits with 1 if ten times the input takes over 11 times as long, or over 400 MB.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from ncuinsight.analysis.repeats import group_repeats
 from tests.applications.captures import INDUCTOR, edited, launches_of, rerun, slowed, write_export
 
 SIZES, RUN_COUNTS = (200, 2000), (300, 3000)
-MOST_RATIO, MOST_MB = 11, 500
+MOST_RATIO, MOST_MB = 11, 400
 
 
 def make_kernels(count):

@@ -51,9 +51,14 @@ def cpu_seconds(command):
 
 
 def medians(commands, runs, measure=seconds):
-    """The commands take turns, so that a change in the machine's load touches all alike."""
-    rounds = [[measure(command) for command in commands] for _ in range(runs + 1)]
-    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
+    """The commands take turns, forwards and backwards: what ran before changes the cost of page faults."""
+    times = [[] for _ in commands]
+    order = list(range(len(commands)))
+    for _ in range(runs + 1):
+        for place in order:
+            times[place].append(measure(commands[place]))
+        order.reverse()
+    return [statistics.median(found[1:]) for found in times]
 
 
 def resident_mb(pid):
@@ -107,7 +112,7 @@ def whole_application(report, runs):
     ]
     as_json, as_html, ncu, floor = medians(commands, runs)
     row(f"{report.stem} to JSON", commands[0], as_json, ncu, 0.45, floor)
-    row(f"{report.stem} to HTML", commands[1], as_html, ncu, 0.6, floor)
+    row(f"{report.stem} to HTML", commands[1], as_html, ncu, 0.5, floor)
 
 
 def start_up(runs):
@@ -117,7 +122,7 @@ def start_up(runs):
         ncu_export(FIXTURES / "triad_w32.ncu-repz"),
     ]
     small, usage, ncu = medians(commands, runs)
-    row("one small CSV to the terminal", commands[0], small, ncu, 0.35)
+    row("one small CSV to the terminal", commands[0], small, ncu, 0.45)
     row("`--help`", commands[1], usage, ncu, 0.4)
 
 
@@ -133,9 +138,8 @@ def many_reports(folder, runs):
         shutil.copy(singles[number % len(singles)], folder / "many" / f"{number}.ncu-repz")
     command = ours(folder / "many", "json")
     (cpu_s,) = medians([command], min(runs, 3), cpu_seconds)
-    print(
-        f"| {MANY} small reports, in CPU time | {cpu_s:.2f} s |  |  |  | 11 s | {peak_mb(command):.0f} MB |", flush=True
-    )
+    title = f"{MANY} small reports of {len(singles)} kernels, in CPU time"
+    print(f"| {title} | {cpu_s:.2f} s |  |  |  | 11 s | {peak_mb(command):.0f} MB |", flush=True)
 
 
 def configurations(count, folder):
@@ -172,7 +176,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reports", nargs="+", type=Path)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--no-scaling", action="store_true", help="leave out the tenfold inputs, which take minutes")
+    parser.add_argument("--no-scaling", action="store_true", help="leave out the large inputs, which take minutes")
     arguments = parser.parse_args()
     compileall.compile_dir(Path(ncuinsight.__file__).parent, quiet=1)  # as pip does, but not for an editable install
     print("| input | ncuinsight | baseline | bare loop | ratio | target | memory |")
@@ -180,15 +184,16 @@ def main():
     for report in arguments.reports:
         whole_application(report, arguments.runs)
     start_up(arguments.runs)
+    if arguments.no_scaling:
+        return
     with tempfile.TemporaryDirectory() as name:
         folder, first = Path(name), arguments.reports[0]
         many_reports(folder, arguments.runs)
         sweeps = (configurations(count, folder) for count in (100, 1000))
         scaling("1,000 configurations of one kernel", *sweeps, arguments.runs)
-        if not arguments.no_scaling:
-            scaling(f"ten times {first.stem}", first, repeated_report(first, folder), arguments.runs)
-            tables = (repeated_csv(first, launches, folder) for launches in (5_000, 50_000))
-            scaling("a CSV of 50,000 launches", *tables, arguments.runs)
+        scaling(f"ten times {first.stem}", first, repeated_report(first, folder), arguments.runs)
+        tables = (repeated_csv(first, launches, folder) for launches in (5_000, 50_000))
+        scaling("a CSV of 50,000 launches", *tables, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -35,7 +34,9 @@ class HistoryReport(Struct, frozen=True):
 
     def to_json(self) -> str:
         """The same data as strict JSON text."""
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
+        from ncuinsight.render.json.keys import to_indented
+
+        return to_indented(self.to_dict())
 
     def to_html(self) -> str:
         """One page that needs no network."""

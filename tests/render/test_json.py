@@ -59,6 +59,18 @@ def test_names_survive_exactly():
     assert json.loads(to_json(results).encode())["kernels"][0]["name"] == results.kernels[0].launch.kernel
 
 
+@pytest.mark.parametrize("name", ["µs → 核 🚀\x7f\u202e", "caf\udce9.csv"])
+def test_a_report_too_large_to_indent_holds_the_same_in_ascii(monkeypatch, name):
+    results = replace(results_of("pair"), sources=(name,))
+    results = replace(results, answer=replace(results.answer, proof=(Evidence("Ratio", math.nan),)))
+    indented = to_json(results)
+    monkeypatch.setattr("ncuinsight.render.json.report._MOST_INDENTED", 0)
+    line = to_json(results)
+    assert (indented + line).isascii() and line.count("\n") == 1
+    assert json.loads(line) == json.loads(indented) == to_dict(results)
+    assert json.loads(line)["sources"] == [name]
+
+
 def test_saving_ns_is_the_saving_from_occupancy_alone():
     few, many = (
         ncuinsight.analyze(FIXTURES / f"{name}.raw.csv").to_dict()["kernels"][0]

@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
 _MOST_WORKERS = 3
-_BUDGET_OF_ALL_BYTES = 320 * 2**20
-# NVIDIA's disassembler costs each process half a second and 70 MB, so one process reads all the machine code.
-_BUDGET_FOR_CODE_BYTES = 290 * 2**20
+_BUDGET_OF_ALL_BYTES = 280 * 2**20
 
 
 def _cores() -> int:
@@ -28,8 +26,8 @@ class Workers:
     """The processes end with the `with` block, so that the memory of one step is free for the next."""
 
     def __init__(self, *, for_code: bool = False) -> None:
+        # NVIDIA's disassembler costs each process half a second and 70 MB, so one reads all the machine code.
         self.count = 1 if for_code else min(_cores(), _MOST_WORKERS)
-        self._budget_bytes = _BUDGET_FOR_CODE_BYTES if for_code else _BUDGET_OF_ALL_BYTES // self.count
         self._threads: ThreadPoolExecutor | None = None
         self._by_thread: dict[int, WorkerProcess] = {}
         self._lock = threading.Lock()
@@ -40,7 +38,7 @@ class Workers:
         from concurrent.futures import ThreadPoolExecutor  # a text file need not wait for this import
 
         self._threads = self._threads or ThreadPoolExecutor(self.count)
-        request = request | {"budget_bytes": self._budget_bytes}
+        request = request | {"budget_bytes": _BUDGET_OF_ALL_BYTES // self.count}
         with starting_a_thread(source):
             return self._threads.submit(self._read_all, source, indices, request)
 

@@ -9,7 +9,7 @@ from ncuinsight.model.threshold import Threshold
 
 SCHEMA_VERSION = 1
 ADDED = "Absent from what earlier releases wrote."
-_PRINTABLE_ASCII = bytes(range(32, 127))
+_ASCII = bytes(range(127))
 
 Json = dict[str, Any]
 Shape = TypeVar("Shape", bound=msgspec.Struct)
@@ -40,16 +40,21 @@ def to_plain(document: msgspec.Struct) -> Json:
 
 
 def to_line(document: msgspec.Struct) -> str:
-    """Give strict JSON on one line, in ASCII."""
-    try:
-        encoded = msgspec.json.encode(document)
-    except UnicodeEncodeError:  # only Python's slow encoder takes the name of a file that is not in UTF-8
-        return json.dumps(json.loads(json.dumps(msgspec.to_builtins(document)), parse_constant=lambda _: None))
-    line = encoded.decode()
-    for letter in set(encoded.translate(None, _PRINTABLE_ASCII).decode()):
-        line = line.replace(letter, json.dumps(letter)[1:-1])
-    return line
+    return _encode(document, indent=None)
 
 
 def to_indented(plain: Json) -> str:
-    return json.dumps(plain, indent=2) + "\n"
+    return _encode(plain, indent=2) + "\n"
+
+
+def _encode(document: msgspec.Struct | Json, indent: int | None) -> str:
+    """Give strict JSON in ASCII."""
+    try:
+        encoded = msgspec.json.encode(document)
+    except UnicodeEncodeError:  # only Python's slow encoder takes the name of a file that is not in UTF-8
+        finite = json.loads(json.dumps(msgspec.to_builtins(document)), parse_constant=lambda _: None)
+        return json.dumps(finite, indent=indent)
+    text = (msgspec.json.format(encoded, indent=indent) if indent else encoded).decode()
+    for letter in set(encoded.translate(None, _ASCII).decode()):
+        text = text.replace(letter, json.dumps(letter)[1:-1])
+    return text

@@ -84,7 +84,7 @@ def to_json(results: Results, *, private: bool = False) -> str:
 def stream_json(results: Results, *, private: bool = False) -> Iterator[str]:
     """Yield the text in pieces, so that a report on thousands of kernels is never in memory whole.
 
-    It is indented for reading, unless it is too large to read: indenting takes Python's slow encoder.
+    It is indented for reading, unless it is too large to read.
     """
     if len(results.kernels) <= _MOST_INDENTED:
         yield to_indented(to_dict(results, private=private))

@@ -5,6 +5,7 @@ Usage: python -m benchmarks.code_speed
 The instructions come from source pages, so the time of NVIDIA's disassembler is not included.
 """
 
+import gc
 import time
 
 from msgspec.structs import replace
@@ -32,6 +33,7 @@ def lengthen(launch, size):
 
 
 def main():
+    gc.set_threshold(100_000)  # as the command does
     ncuinsight.analyze(ncuinsight.Profile((load_launch(SETS["tuning"], SHAPES[0], "code"),))).to_html()  # imports
     for name in SHAPES:
         cells = []

@@ -4,27 +4,29 @@ The value that is needed last leaves first, which is the best that any allocator
 """
 
 from bisect import insort
+from collections.abc import Sequence
 from functools import lru_cache
 
-from ncuinsight.model.code import Code, Loop, Stretch
+from ncuinsight.model.code import Code, Loop, Stretch, Use
 
 # A value's wait in a register: minus the step that next reads it, the register, and the step that made it.
 _Wait = tuple[int, str, int]
+_Steps = list[list[_Wait]]
 _EARLIER = -1  # than the first step
 
 
 @lru_cache(maxsize=256)
 def count_spills(code: Code, registers: int) -> tuple[float, float]:
     """Count the launch's stores and loads of single words, by warps."""
-    parts: list[Stretch] = [*code.loops, code.outside]
-    crowded = (part for part in parts if (part.busy_registers or 0) > registers)
-    counts = [_allocate(part, registers) for part in crowded]
+    if all((part.busy_registers or 0) <= registers for part in (*code.loops, code.outside)):
+        return 0, 0
+    crowded = ((part, steps) for part, steps in _list_parts(code) if (part.busy_registers or 0) > registers)
+    counts = [_allocate(part.uses, steps, registers) for part, steps in crowded]
     return sum(stores for stores, _ in counts), sum(loads for _, loads in counts)
 
 
-def _allocate(part: Stretch, registers: int) -> tuple[float, float]:
+def _allocate(uses: Sequence[Use], steps: _Steps, registers: int) -> tuple[float, float]:
     """A loop is counted in the second of three trips. A value that the loop never changes needs no store in it."""
-    uses, steps = part.uses, _list_waits(part)
     counted = range(len(steps) - len(uses), len(steps))
     held: list[_Wait] = []  # the one that is needed last comes first
     saved: set[tuple[str, int]] = set()
@@ -44,11 +46,15 @@ def _allocate(part: Stretch, registers: int) -> tuple[float, float]:
     return stores, loads
 
 
-@lru_cache(maxsize=16)  # each cap asks again
-def _list_waits(part: Stretch) -> list[list[_Wait]]:
+@lru_cache(maxsize=1)  # each cap asks again
+def _list_parts(code: Code) -> list[tuple[Stretch, _Steps]]:
+    return [(part, _list_waits(part)) for part in (*code.loops, code.outside)]
+
+
+def _list_waits(part: Stretch) -> _Steps:
     """Give the waits that begin at each step. Those of a loop's third trip are left out."""
     trips = 3 if isinstance(part, Loop) else 1
-    steps: list[list[_Wait]] = []
+    steps: _Steps = []
     touched: dict[str, int] = {}
     made: dict[str, int] = {}
     for place, use in enumerate(part.uses * trips):

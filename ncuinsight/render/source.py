@@ -45,7 +45,10 @@ class Line(Struct):
     @property
     def stalls(self) -> list[tuple[str, int]]:
         """The samples that it caused, by reason, the most first."""
-        return sum((Counter(one.caused) for one in self.executed), Counter[str]()).most_common()
+        total = Counter[str]()
+        for one in self.executed:
+            total.update(one.caused)
+        return (+total).most_common()
 
     @property
     def depth(self) -> int:

@@ -51,7 +51,7 @@ def strip_cubin(cubin: bytes, folders: Folders) -> bytes | None:
     try:
         for start, content in _kept_parts(cubin, folders):
             copy[start : start + len(content)] = content
-    except (struct.error, IndexError, ValueError):
+    except (struct.error, IndexError, OverflowError, ValueError):
         return None
     return bytes(copy)
 
@@ -67,12 +67,14 @@ def _kept_parts(cubin: bytes, folders: Folders) -> Iterator[tuple[int, bytes]]:
     yield sections_at, table
     sections = list(_SECTION.iter_unpack(table))
     names_at = sections[large_index or names_index][1]
-    for name_at, start, size, _ in sections:
+    for index, (name_at, start, size, _) in enumerate(sections):
         name = _string_at(cubin, names_at + name_at)
         if _LINE_TABLE.fullmatch(name):
             yield start, _masked_lines(cubin[start : start + size], folders)
         elif _KEPT.fullmatch(name):
             yield start, cubin[start : start + size]
+        elif b"debug" in name:  # take its name away, or ncu fails to parse the zeros and shows no lines at all
+            yield sections_at + index * _SECTION.size, bytes(4)
 
 
 def _masked_lines(table: bytes, folders: Folders) -> bytes:

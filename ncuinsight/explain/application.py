@@ -37,7 +37,10 @@ def describe_application(triage: Triage, conclusion: Conclusion) -> Answer:
         return Answer(headline, conclusion.confidence, CAPTURE_MORE, tuple(_proof(conclusion)), asks_for_capture=True)
     sentences = _idle(triage.step), _where_time_goes(triage), _what_can_be_gained(conclusion, triage)
     proof, first = (*_proof_of_step(triage.step), *_proof(conclusion)), conclusion.first
-    answer = Answer(" ".join(filter(None, sentences)), conclusion.confidence, _next_step(conclusion, triage), proof)
+    steps = _next_step(conclusion, triage), _capture_unseen(conclusion, triage)
+    if conclusion.unseen and isinstance(first, KernelTotal) and not first.saving_ns:
+        return Answer(" ".join(filter(None, sentences)), "possible", steps[1], proof, asks_for_capture=True)
+    answer = Answer(" ".join(filter(None, sentences)), conclusion.confidence, " ".join(filter(None, steps)), proof)
     if isinstance(first, Advice):
         fix, estimate, command = first.pattern.remedy, first.pattern.estimate, conclusion.command
         return replace(answer, asks_for_capture=bool(command), command=command, fix=fix, estimate=estimate)
@@ -128,6 +131,18 @@ def _next_step(conclusion: Conclusion, triage: Triage) -> str:
     if conclusion.first_speedup and triage.step:
         where += f", for about {roughly(conclusion.first_speedup)} {_on_the_whole(triage.step)}"
     return f"Start with {first.short_name}{where}. {shape.answer.next_step}"
+
+
+def _capture_unseen(conclusion: Conclusion, triage: Triage) -> str:
+    if not (unseen := conclusion.unseen):
+        return ""
+    names = [kernel.short_name for kernel in unseen[:_NAMED_LINKS]] + ["others"] * (len(unseen) > _NAMED_LINKS)
+    share = percent(sum(kernel.share_pct or 0 for kernel in unseen))
+    top = next(place for place, kernel in enumerate(triage.kernels, 1) if kernel is unseen[-1])
+    return (
+        f"A larger gain may be in {listing(names)}, with {share} of the kernel time, which this input only times; "
+        f"capture the {top} largest kernels in full, as ncuinsight capture --top {top} does."
+    )
 
 
 def _on_the_whole(step: StepTime) -> str:

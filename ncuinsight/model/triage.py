@@ -140,3 +140,4 @@ class Conclusion(Struct, frozen=True):
     confidence: Confidence
     first_speedup: float | None  # of the whole program, where `first` is a kernel with a fix
     command: tuple[str, ...]  # the ncu call for the largest kernels, where none has counters
+    unseen: tuple[KernelTotal, ...] = ()  # only timed, though a fix there could save more than the first step

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 import tarfile
 from functools import cache
 
@@ -233,6 +234,17 @@ def test_a_step_that_waits_for_one_library_call_names_it_and_is_not_sure_of_a_gr
     assert (results.answer.fix, results.answer.confidence) == ("cuda-graph", "possible")
     assert results.answer.estimate.high < 1.5
     assert "launching alone" in results.answer.next_step
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("captured", "fix", "unseen"), [("relax", "coalesce", False), ("fade", None, True)])
+def test_the_answer_names_a_kernel_that_was_only_timed_and_could_save_more(captured, fix, unseen):
+    def only_timed(launch):
+        return replace(launch, metrics={"duration_ns": launch["duration_ns"]}, advice=(), table=None)
+
+    launches = (one if re.match(captured, one.kernel) else only_timed(one) for one in loaded(PLATE).launches)
+    answer = ncuinsight.analyze(Profile(tuple(launches)), top=0).results.answer
+    assert (answer.fix, "--top 1" in answer.next_step) == (fix, unseen)
 
 
 def test_conversions_alone_are_no_program_to_size():

@@ -30,9 +30,7 @@ def triage_of(entries: Mapping[Group, KernelResult], step: StepTime | None) -> T
     savers = [kernel for kernel in kernels if 100 * kernel.saving_ns > _WORTH_LISTING_PCT * total_ns]
     advice = [describe_pattern(pattern, step) for pattern in find_patterns(entries, step)] if step else []
     ranking: list[Advice | KernelTotal] = [*advice, *savers]
-    ranking.sort(
-        key=lambda entry: entry.pattern.worth_ns if isinstance(entry, Advice) else entry.saving_ns, reverse=True
-    )
+    ranking.sort(key=_worth_ns, reverse=True)
     return Triage(kernels, total_by_family(kernels), tuple(ranking), _first_step(kernels, ranking), step)
 
 
@@ -85,12 +83,30 @@ def _conclude(triage: Triage) -> Conclusion:
         confidence=confidence,
         first_speedup=_speedup_of(first, triage.step) if worthwhile and isinstance(first, KernelTotal) else None,
         command=_capture_largest(triage.kernels),
+        unseen=_unseen(triage.kernels, first),
     )
+
+
+def _is_only_timed(kernel: KernelTotal) -> bool:
+    return not any(shape.launch.has("compute_throughput_pct") or shape.saving_ns for shape in kernel.shapes)
+
+
+def _unseen(kernels: Sequence[KernelTotal], first: Advice | KernelTotal) -> tuple[KernelTotal, ...]:
+    """Give the user's own kernels that a capture left out, and that take longer than the first step saves."""
+    if all(map(_is_only_timed, kernels)):
+        return ()
+    own = (kernel for kernel in kernels if not library_of(kernel.shapes[0].launch.kernel))
+    large = (kernel for kernel in own if (kernel.share_pct or 0) >= _WORTH_READING_PCT)
+    return tuple(kernel for kernel in large if _is_only_timed(kernel) and (kernel.total_ns or 0) > _worth_ns(first))
+
+
+def _worth_ns(entry: Advice | KernelTotal) -> float:
+    return entry.pattern.worth_ns if isinstance(entry, Advice) else entry.saving_ns
 
 
 def _capture_largest(kernels: Sequence[KernelTotal]) -> tuple[str, ...]:
     """Give the ncu call for the largest kernels, where the input only times them."""
-    if any(shape.launch.has("compute_throughput_pct") or shape.saving_ns for one in kernels for shape in one.shapes):
+    if not all(map(_is_only_timed, kernels)):
         return ()
     largest = [kernel for kernel in kernels[:_CAPTURED] if (kernel.share_pct or 0) >= _WORTH_CAPTURING_PCT]
     return advice_command([kernel.shapes[0].launch for kernel in largest or kernels[:1]])

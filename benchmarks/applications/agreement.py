@@ -58,13 +58,20 @@ def replay(launches, top):
     return joined
 
 
-def main(folder=None):
-    if folder:
-        reports = sorted(Path(folder).glob("everything*.ncu-rep"))
-        captures = (report.with_name(report.stem.replace("everything", "pipeline") + ".zip") for report in reports)
-        same = [answer_of(report) == answer_of(capture) for report, capture in zip(reports, captures, strict=True)]
-        print(f"{sum(same)} of {len(same)} agree")
-        return
+def compare_runs(folder):
+    """The programs draw their launches from one pool, so one full capture of it holds every launch of each."""
+    pool = {launch.kernel: launch for launch in ncuinsight.load(Path(folder, "everything.ncu-rep")).launches}
+    same = []
+    for capture in sorted(Path(folder).glob("pipeline*.zip")):
+        launches = ncuinsight.load(capture, machine_code=False).launches
+        everything = Profile(tuple(replace(pool[launch.kernel], index=launch.index) for launch in launches))
+        ours, truth = answer_of(capture), answer_of(everything)
+        print(capture.stem, *ours, "| in full:", *truth)
+        same.append(ours == truth)
+    print(f"{sum(same)} of {len(same)} agree")
+
+
+def replay_choices():
     programs = [(launches, answer_of(Profile(tuple(launches), sources=("all",)))) for launches in draw_programs()]
     print(f"{sum(bool(fix) for _, (fix, _) in programs)} of {PROGRAMS} programs get a fix from the full capture")
     for top in (1, 3, 5):
@@ -73,4 +80,7 @@ def main(folder=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if folders := sys.argv[1:]:
+        compare_runs(*folders)
+    else:
+        replay_choices()

@@ -1,7 +1,7 @@
 #!/bin/bash
-# capture.sh FOLDER STAGE...: runs `ncuinsight capture` on a Hopper GPU, and notes each run's seconds in FOLDER/seconds.tsv.
-# Stages: cuda, triton, decode, train; and pipelines, which also captures every launch in full, to compare the answers.
-here=$(cd "$(dirname "$0")" && pwd)
+# capture.sh FOLDER STAGE...: takes the measurements of README.md on a Hopper GPU, with each run's seconds in seconds.tsv.
+# Stages: triton, decode, train, steps, and pipelines.
+programs=$(cd "$(dirname "$0")" && pwd)/programs
 mkdir -p "$1" && cd "$1" && shift || exit
 
 timed() {
@@ -10,20 +10,32 @@ timed() {
     "$@" 2>&1 | while IFS= read -r line; do echo "$SECONDS $line"; done > "$name.log"
     awk -v name="$name" -v status="${PIPESTATUS[0]}" "BEGIN { printf \"%s\t%d\t%.1f\n\", name, status, $EPOCHREALTIME - $start }" | tee -a seconds.tsv
 }
-capture() { timed "$1" python3 -m ncuinsight capture -o "$1.zip" "${@:2}"; }
-build() { nvcc -O3 -lineinfo -arch=sm_90 -o "/tmp/$1" "$2"; }
+capture() { timed "$1" python3 -m ncuinsight capture -o "$1.zip" -- "${@:2}"; }
+profile() { timed "$1" ncu --clock-control none -o "$1" "${@:2}"; }
+build() { nvcc -O3 -lineinfo -arch=sm_90 -o "$1" "$programs/$1.cu"; }
 
 for stage; do
     case $stage in
-        cuda) build plate "$here/../../fixtures/capture/plate.cu" && capture cuda -- /tmp/plate ;;
-        triton) capture triton -- python3 "$here/programs/attention_scores.py" ;;
-        decode | train) capture "$stage" -- python3 "$here/programs/llama.py" "$stage" ;;
-        pipelines)
-            build pipelines "$here/programs/pipelines.cu"
-            for seed in ${SEEDS:-1 2 3 4 5 6 7 8 9 10}; do
-                capture "pipeline$seed" --whole --top 3 -- /tmp/pipelines "$seed" &
-                timed "everything$seed" ncu --clock-control none --set full -o "everything$seed" /tmp/pipelines "$seed"
-                wait
+        triton) capture triton python3 "$programs/attention_scores.py" ;;
+        decode | train) capture "$stage" python3 "$programs/llama.py" "$stage" ;;
+        steps)
+            build steps
+            for name in small_plate larger_plate few_particles many_particles photograph gated_layer; do
+                ./steps $name > $name.times.json
+            done
+            for name in small_plate larger_plate few_particles; do
+                profile $name --section LaunchStats --metrics gpu__time_duration.sum ./steps $name once &
+            done
+            for name in many_particles photograph gated_layer; do
+                profile $name --section LaunchStats --section SpeedOfLight --section Occupancy ./steps $name once &
+            done
+            wait
+            for times in *.times.json; do
+                ncu --import "${times%%.*}.ncu-rep" --page raw --csv > "${times%%.*}.csv"
             done ;;
+        pipelines)
+            build pipelines
+            profile everything --set full --profile-from-start off ./pipelines
+            for seed in {1..10}; do capture "pipeline$seed" ./pipelines "$seed"; done ;;
     esac
 done

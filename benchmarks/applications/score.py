@@ -1,6 +1,6 @@
 """Scores the whole-program advice against the times that were measured with each remedy. Needs no GPU.
 
-python -m benchmarks.applications.score [tuning] [held_out] [--all]
+python -m benchmarks.applications.score [tuning] [held_out] [steps] [--all]
 """
 
 import json
@@ -33,8 +33,8 @@ def cases_of(name):
         for path in sorted(Path(folder).rglob("*.times.json")):
             times, program = json.loads(path.read_text()), path.name.split(".")[0]
             before_ns = times.pop("none")
-            trace = path.with_name(f"{program}.trace.json")
-            report = ncuinsight.analyze(trace, step_time_ms=before_ns / 1e6, top=0).to_dict()
+            (profile,) = {*path.parent.glob(f"{program}.*")} - {path}
+            report = ncuinsight.analyze(profile, step_time_ms=before_ns / 1e6, top=0).to_dict()
             advice = {entry["fix"]: entry for entry in report["advice"]}
             yield Case(program, advice, {fix: before_ns / after_ns for fix, after_ns in times.items()})
 

@@ -38,7 +38,7 @@ def describe_application(triage: Triage, conclusion: Conclusion) -> Answer:
     sentences = _idle(triage.step), _where_time_goes(triage), _what_can_be_gained(conclusion, triage)
     proof, first = (*_proof_of_step(triage.step), *_proof(conclusion)), conclusion.first
     steps = _next_step(conclusion, triage), _capture_unseen(conclusion, triage)
-    if conclusion.unseen and isinstance(first, KernelTotal) and not first.saving_ns:
+    if conclusion.unseen and isinstance(first, KernelTotal) and not first.most_promising.answer.fix:
         return Answer(" ".join(filter(None, sentences)), "possible", steps[1], proof, asks_for_capture=True)
     answer = Answer(" ".join(filter(None, sentences)), conclusion.confidence, " ".join(filter(None, steps)), proof)
     if isinstance(first, Advice):

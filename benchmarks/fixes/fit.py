@@ -5,14 +5,18 @@ Usage: python -m benchmarks.fixes.fit [--write | --check] [--family NAME] [SET_D
 
 import csv
 import math
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+import ncuinsight
 from benchmarks import fitting
+from benchmarks.edits import score as edits
 from benchmarks.fixes.launches import FOR_FITTING, load_launch
 from benchmarks.fixes.score import GONE_ONCE_FIXED, PAYS, read_steps, score_estimates
+from benchmarks.next_steps import find_edit
 from ncuinsight.analysis.kernel.opportunities import list_opportunities
 from ncuinsight.fixes import FIXES_BY_ID, form_of, local_memory
 from ncuinsight.fixes.sizing import LEAST_ABOVE, LEAST_BELOW, doubt_above, doubt_below, opportunity_of
@@ -57,6 +61,7 @@ PRIORS = {
     "optimised_instructions": (0.05, 0.2),
 }
 CAPS = Path(__file__).resolve().parents[1] / "ladders" / "tuning"
+OTHERS_PROGRAMS = ("programs", "first_trial")
 WEIGHT_OF_A_CAP = 0.25  # a ladder has several rungs that spill, and all tell of one kernel
 TYPICAL_ERROR = 0.08
 # Of the sized steps, on each side, as cross-validated. The rules were written for these, so new kernels get fewer.
@@ -98,6 +103,17 @@ def fix_steps(folders):
             yield Step(family, load_launch(folder, row["before"]), fix, row["speedup"])
             if fix in GONE_ONCE_FIXED:
                 yield Step(family, load_launch(folder, row["after"]), fix, 1.0, gone=True)
+
+
+def edits_of_programs():
+    """Other people's programs keep the constants from suiting only the kernels that we wrote."""
+    for name in OTHERS_PROGRAMS:
+        with tempfile.TemporaryDirectory() as scratch:
+            files = edits.unpack_blind(edits.SETS[name], Path(scratch))
+            for kernel, menu in edits.read_menus(edits.SETS[name]).items():
+                (launch,) = ncuinsight.load(files[menu[0].before]).launches
+                made = {fix for edit in menu if edit.applies == "yes" for fix in edit.fixes} - set(OCCUPANCY_FIXES)
+                yield from (Step(kernel, launch, fix, find_edit(menu, fix).speedup) for fix in sorted(made))
 
 
 def lifted_caps():
@@ -167,7 +183,8 @@ def refit(folders, values):
     """The changes that the fit makes, and the cross-validated figures for each view."""
     guessed = calibrated(values, {f"fixes.{name}": guess for name, (guess, _) in PRIORS.items()})
     full = sized(fix_steps(folders), guessed)
-    constants, by_fold = fit_constants(full + sized(lifted_caps(), guessed), values)
+    others = sized([*lifted_caps(), *(edits_of_programs() if tuple(folders) == FOR_FITTING else ())], guessed)
+    constants, by_fold = fit_constants(full + others, values)
     measured = [step for step in full if not step.gone]
     trained = [calibrated(values, changes) for changes in by_fold]
     estimates = [(step, step.size(trained[step.fold])) for step in measured]

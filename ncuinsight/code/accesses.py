@@ -187,8 +187,16 @@ def _find_repeats(ops: Mapping[Node, Op], traced: Traced) -> dict[Node, Literal[
         earlier = loaded.setdefault(place, executed) if op.operation == "load" else executed
         if place in stored or (loop and (op.space, second[loop][node], loop) in stored and loop.trips > 1):
             repeats[node] = "stored"
-        elif earlier.loop is not executed.loop and 2 * earlier.instruction.threads >= op.row.threads:
+        elif earlier.loop is not executed.loop and _are_both_run(earlier, executed):
             repeats[node] = "loaded"
         if op.operation == "store":
             stored.add(place)
     return repeats
+
+
+def _are_both_run(earlier: Executed, later: Executed) -> bool:
+    """A loop, its unrolled copy and its remainder may start at one address too, but share their elements out."""
+    if earlier.source and earlier.source == later.source and earlier.instruction.threads != later.instruction.threads:
+        return False
+    arrivals = [one.instruction.threads / (one.loop.trips if one.loop else 1) for one in (earlier, later)]
+    return 2 * earlier.instruction.threads >= later.instruction.threads and 2 * arrivals[0] >= arrivals[1]

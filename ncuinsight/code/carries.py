@@ -161,6 +161,8 @@ def _is_sum(cycle: set[Node], body: _Body) -> bool:
     families = {_name_family(node, cycle) for node in cycle} - {"copy"}
     if families <= {"select"}:  # comparing with the best so far is how its place is kept
         return all(user.op is None or user.op.name in opcodes.COMPARISONS or user.op.is_move for user in users)
+    if families == {"select", "logic False"}:  # an unrolled "all" or "any" chains its comparisons
+        families = {"logic False"}
     return len(families) == 1 and None not in families and all(map(_only_hands_on, users))
 
 

@@ -6,14 +6,16 @@ from ncuinsight.code.dataflow import Dataflow, Node
 from ncuinsight.code.decode import Op
 from ncuinsight.code.flow import reach
 
+_LONGEST_SLOW_PATH = 120  # instructions that ran
 _REFINING = ("MUFU", "IADD", "IADD3", "VIADD", "F2I", "IMAD", "MOV")
 
 
 def find_divisions(dataflow: Dataflow) -> set[Op]:
-    """Find the instructions of integer divisions and remainders by a variable.
+    """Find the instructions of integer divisions and remainders by a variable, and the slow paths of exact floats.
 
     One takes the divisor's reciprocal, rounded up; multiplies by it for a quotient that may be short by two; and
-    corrects that. Operands of 64 bits go to a subroutine that does the same.
+    corrects that. Operands of 64 bits go to a subroutine that does the same. Floats go to one only where an operand is
+    zero, tiny or huge, and so do those of a square root.
     """
     found = {op for body in dataflow.flow.callees.values() if _is_division_routine(body) for op in body}
     starts = [node for node in dataflow.list_nodes() if node.op and _starts_division(node.op)]
@@ -30,7 +32,9 @@ def _starts_division(op: Op) -> bool:
 
 
 def _is_division_routine(body: list[Op]) -> bool:
-    return any(map(_starts_division, body[:32])) and not any(op.operation for op in body)
+    """The compiler's own routines touch no memory, and have at most the line of a closing brace."""
+    is_slow_path = len(body) < _LONGEST_SLOW_PATH and len({op.row.source for op in body} - {None}) <= 1
+    return (is_slow_path or any(map(_starts_division, body[:32]))) and not any(op.operation for op in body)
 
 
 def _multiplies_high(node: Node) -> bool:

@@ -106,7 +106,7 @@ def _why_not(limits: Limits, obstacle: Limit, point: WhatIf | None) -> str:
     if obstacle.kind == "grid":
         return (
             f"The grid gives each SM at most {counted(work.shape.most_blocks, 'block')}, and an SM "
-            f"already holds {work.shape.resident}."
+            f"has room for {work.shape.resident}."
         )
     cause = _obstacle(limits, obstacle, point)
     return f"{cause}, so {point.warps_per_sm} warps per SM would give {speedup_text(point.estimate)}."

@@ -15,6 +15,7 @@ from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import ACTIVE_PCT, WAVES
 from ncuinsight.perf.pair import NO_GAIN, Pair
+from ncuinsight.perf.resize import has_an_atomic_per_block
 from ncuinsight.perf.roofs import HOT_SPOT, has_hot_slice
 from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
 from ncuinsight.perf.stalls import MEMORY_STALLS, SHARED_STALLS
@@ -48,8 +49,10 @@ def find(run: Run) -> Flaw | None:
     if busiest >= BUSY_PCT and run.get(REQUESTS) != 0:
         figures = {"atomic_pct": busiest} | read_figures(run, {"atomics": REQUESTS})
         form = "hot-address" if has_hot_slice(run.launch) else ""
+        form = "per-block" if form and has_an_atomic_per_block(run.limits) else form
         strength = fade_in(busiest, BUSY_PCT, 1.25 * BUSY_PCT)
-        return Flaw(ID, _change(run), "confirmed" if form else "likely", form, figures, evidence, strength=strength)
+        flaw = Flaw(ID, _change(run), "confirmed" if form else "likely", form, figures, evidence, strength=strength)
+        return replace(flaw, feasible=bool(form) or not _claims_slots(run))
     wavefronts = count(run, "shared_atomic_wavefronts")
     if strength := fade_in(ratio(wavefronts, tally.l1_cycles(run)), SHARED_DOMINATES, 1.25 * SHARED_DOMINATES):
         evidence = run.evidence("shared_atomics", "shared_atomic_wavefronts", "shared_pipe_pct")
@@ -60,6 +63,13 @@ def find(run: Run) -> Flaw | None:
         change = Change(work={"atomic": left}, bursts=left, rewrites=True)
         return Flaw(ID, change, "possible", "hot-address", {}, evidence, _NEEDS, suspected=True)
     return None
+
+
+def _claims_slots(run: Run) -> bool:
+    """Whether most atomics swap a value in, as a hash table's do. Only sums and the like can be combined."""
+    rows = [one for one in run.code.executed if one.opcode.startswith(("ATOMG", "ATOM.", "RED"))] if run.code else []
+    swaps = sum(one.instruction.threads for one in rows if ".CAS" in one.opcode or ".EXCH" in one.opcode)
+    return 2 * swaps > sum(one.instruction.threads for one in rows)
 
 
 def _change(run: Run) -> Change:
@@ -191,6 +201,14 @@ FIX = Fix(
             ),
             advice="Reduce within the block first (__shfl_down_sync or cub::BlockReduce; for bins, a __shared__ copy), "
             f"then let each block make one global atomicAdd for each address. {_FEW_BLOCKS}",
+        ),
+        "per-block": replace(
+            _GLOBAL,
+            symptoms=(
+                "Each block makes one atomic update, and all {atomics} of them queue at one address.",
+                "Each block makes one atomic update, and they queue at one address.",
+            ),
+            advice=_FEW_BLOCKS,
         ),
         "shared": replace(
             _GLOBAL,

@@ -65,14 +65,14 @@ def find(run: Run) -> Flaw | None:
     evidence = run.evidence((WAIT_PCT, 100 * WAITS), (PER_WARP, MANY))
     missing = ("pipe_address_pct",) if each is None else ()
     sure: Confidence = "possible" if missing else "likely"
-    tree = _is_tree(run)
+    tree = is_tree(run)
     change = _change(run, min(1.0, waiting), tree=tree)
     strength = fade_in(waiting, WAITS, 1.25 * WAITS) * (fade_in(each, MANY - 0.5, MANY) if each else 1)
     figures = read_figures(run, FIGURES)
     return Flaw(ID, change, sure, "tree" if tree else "", figures, evidence, missing, strength=strength)
 
 
-def _is_tree(run: Run) -> bool:
+def is_tree(run: Run) -> bool:
     """A reduction or a scan has one or two barriers for each doubling of the block; a loop has as many as it likes.
 
     Several reductions show by their idle warps. A sort, a transform or a transpose stores more between two barriers.

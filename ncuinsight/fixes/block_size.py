@@ -2,10 +2,13 @@
 
 from msgspec.structs import replace
 
+from ncuinsight.code import read_code
 from ncuinsight.fixes import tiled, wider_loads
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.occupancy_ways import as_flaw
+from ncuinsight.fixes.tally import has_2d_blocks
+from ncuinsight.gpu.architectures import WARP_SIZE
 from ncuinsight.model.forecast import WhatIf
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
@@ -67,12 +70,20 @@ def _advise(flaw: Flaw, launch: Launch) -> str:
     else:
         advice = f"{opening}, with the grid and any per-block arrays sized to match."
         assumed, other = "the grid follows the block size", "the grid stays, as with a block for each row"
+    if has_2d_blocks(launch):
+        advice += f" Give them {min(threads, WARP_SIZE)} threads along threadIdx.{_find_contiguous_axis(launch)}."
     if (otherwise := flaw.figures.get("speedup_otherwise")) is None:
         return advice
     return (
         f"{advice} That assumes that {assumed}; if {other}, expect about {times(otherwise)}. "
         "A profile at any other block size would settle it."
     )
+
+
+def _find_contiguous_axis(launch: Launch) -> str:
+    """Give the thread index along which the busiest accesses are contiguous. Most programs make that x."""
+    code = read_code(launch)
+    return next((one.contiguous_axis for one in code.accesses if one.contiguous_axis), "x") if code else "x"
 
 
 FIX = Fix(

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ncuinsight.code import read_code
-from ncuinsight.fixes import effects, tally, tiled
+from ncuinsight.fixes import effects, more_blocks, tally, tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import add_up, by_accesses, name_access
+from ncuinsight.fixes.keep_in_registers import with_sum_in_register
 from ncuinsight.fixes.tally import LINE_BYTES, access_form, count, has_2d_blocks, read_figures, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.gpu.products import version_of
@@ -22,7 +23,7 @@ from ncuinsight.model.quantities import number, percent
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import SHARED_PER_BLOCK, WAVES
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, at_least, fade_in, ratio, within
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio, within
 
 ID = "coalesce"
 UNCOALESCED = Threshold(1.5, "sectors over those needed", "Misaligned rows and halos add up to a quarter or so.")
@@ -33,6 +34,7 @@ _WALKED = 2.9  # times the needed sectors, as for three floats; streams beside a
 _COMES_BACK = 0.25  # of the sectors hit in L1
 _READ_ONCE = 1.7  # the factor between the bytes that loads need and those that DRAM delivers, at the most
 _TILE = "pass the data through a __shared__ tile[32][33], read and written along its rows."
+_TILE_LOADS = 8  # in flight in each thread
 _FEWER_SECTORS = 0.9
 
 
@@ -134,17 +136,19 @@ def find(run: Run) -> Flaw | None:
     worst = list_uncoalesced(run.code)[0] if run.code else None
     grid = _grow_grid(run, worst)
     stride = {"stride": abs(worst.stride)} if worst and worst.stride and worst.pattern == "strided" else {}
-    return Flaw(
+    flaw = Flaw(
         ID,
-        _change(run, sectors).joined(Change(grid=grid, stragglers=1 / grid)),
+        _change(run, sectors).joined(Change(grid=grid, stragglers=1 / grid, memory_latency=_staged(run, worst))),
         "confirmed" if worst else "possible",
         form,
         read_figures(run, FIGURES) | stride,
         run.evidence((EXCESS, UNCOALESCED), PER_LOAD, PER_STORE),
         _NEEDS,
+        includes=(more_blocks.ID,) if grid > 1 else (),
         strength=fade_in(sectors.excess, UNCOALESCED, 1.1 * UNCOALESCED),
         conditional=worst is None or not (worst.regular or worst.run_bytes > worst.bytes),
     )
+    return with_sum_in_register(run, flaw) if (_takes_a_warp(worst) if worst else grid > 1) else flaw
 
 
 def _grow_grid(run: Run, worst: Access | None) -> float:
@@ -158,9 +162,26 @@ def _grow_grid(run: Run, worst: Access | None) -> float:
     return math.pow(min(WARP_SIZE, 1 / waves), fade_in(accesses, WARP_SIZE, 2 * WARP_SIZE))
 
 
+def _staged(run: Run, worst: Access | None) -> float:
+    """Give the factor on the waits where a recurrence's rows go through a tile, which is loaded all at once."""
+    if not (worst and worst.loop and _walks_in_order(worst)) or not below(run.get(WAVES), 1):
+        return 1.0
+    return share(worst.loop.loads_in_flight, _TILE_LOADS)
+
+
+def _walks_in_order(access: Access) -> bool:
+    return _walks_own_row(access) and bool(access.step) and access.contiguous_axis is None and not _takes_a_warp(access)
+
+
 def _takes_a_warp(access: Access) -> bool:
     """Whether a thread walks a row of its own that a warp could share."""
-    return bool(access.loop and access.loop.divisible) and access.run_bytes >= WARP_SIZE * access.bytes
+    return bool(access.loop and access.loop.divisible) and _walks_own_row(access)
+
+
+def _walks_own_row(access: Access) -> bool:
+    """Threads that lie closer together than they walk have overlapping windows of one row."""
+    is_apart = access.stride is None or 2 * abs(access.stride) >= access.run_bytes
+    return access.pattern == "strided" and access.run_bytes >= WARP_SIZE * access.bytes and is_apart
 
 
 def _sector_use(run: Run, access: str) -> float | None:
@@ -310,17 +331,17 @@ def _advise_on_access(access: Access, code: Code) -> str | None:
     if access.pattern != "strided":
         return f"In {name_access(access)}, a warp covers several short rows. Make the blocks at least 32 wide in x."
     if _takes_a_warp(access):
-        total = ", and add up with __shfl_down_sync" if access.loop and access.loop.carries == "sum" else ""
+        total = ", and add up their sums with __shfl_down_sync" if access.loop and access.loop.carries == "sum" else ""
         return (
-            f"{where}: each walks a row of its own. Launch a warp for each row, let its threads take neighbouring "
-            f"elements{total}."
+            f"{where}: each walks a row of its own. Launch a warp in place of each such thread, let its threads take "
+            f"neighbouring elements{total}."
+        )
+    if _walks_in_order(access):
+        return (
+            f"{where}: each walks a row of its own, in order. Let the block load 32 columns of its rows at a time into "
+            "a __shared__ tile[rows][33], along the rows, and step through that; or store the array transposed."
         )
     if access.run_bytes > access.bytes and access.contiguous_axis is None:
-        if access.loop and access.step and access.run_bytes >= WARP_SIZE * access.bytes:
-            return (
-                f"{where}: each walks a row of its own, in order. Store the array transposed, with the thread's index "
-                f"last; or {_TILE}"
-            )
         return (
             f"{where}, and each takes {round(access.run_bytes)} adjoining bytes. Keep an array for each field of a "
             "structure; space a thread's elements blockDim.x apart."

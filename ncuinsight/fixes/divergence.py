@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
-from ncuinsight.fixes import barriers, effects, tally
+from msgspec.structs import replace
+
+from ncuinsight.fixes import barriers, effects, fast_math, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import count, retries_atomics
 from ncuinsight.gpu.architectures import WARP_SIZE
 from ncuinsight.model.change import Change
+from ncuinsight.model.code import Code
 from ncuinsight.model.counters import CounterReading
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.quantities import number
@@ -38,7 +41,15 @@ def find(run: Run) -> Flaw | None:
     evidence = run.evidence(("threads_per_instruction", DIVERGENT * _full_warp(run)), "branch_efficiency_pct")
     active = threads / _full_warp(run)
     strength = fade_in(active, DIVERGENT, 0.95 * DIVERGENT)
-    return Flaw(ID, _change(run, active), "likely", "", {"threads": round(threads, 1)}, evidence, strength=strength)
+    form = "" if run.code is None else "data" if _follows_data(run.code) else "index"
+    change, figures = _change(run, active), {"threads": round(threads, 1)}
+    return Flaw(ID, change, "likely", form, figures, evidence, strength=strength, conditional=form != "index")
+
+
+def _follows_data(code: Code) -> bool:
+    """Whether most of the branches that part a warp test loaded values, and not the thread's index."""
+    on_data = sum(one.instruction.divergent_branches for one in code.executed if one.from_data)
+    return 2 * on_data > sum(one.instruction.divergent_branches for one in code.executed)
 
 
 def _change(run: Run, active: float) -> Change:
@@ -54,7 +65,7 @@ def _change(run: Run, active: float) -> Change:
 
 def was_made(pair: Pair) -> bool:
     """Fuller warps, and so fewer instructions. Short branches are predicated, which only other counts show."""
-    if at_least(pair.change("instructions"), 0.95):
+    if at_least(pair.change("instructions"), 0.95) or fast_math.drops_slow_paths(pair):
         return False
     lanes = (_full_warp(pair.after) / _full_warp(pair.before)) * _FULLER
     if at_least(pair.change("threads_per_instruction"), lanes):
@@ -81,23 +92,36 @@ def read_counters(run: Run) -> Iterator[CounterReading]:
         yield CounterReading("active-threads", "", threads, run.once(find) is not None, phrase)
 
 
+_FORM = Form(
+    action="removing the divergence",
+    flaw="the divergence",
+    done="its warps diverge less",
+    undone="its warps diverge more",
+    symptoms=("On average {threads} of a warp's 32 threads are active.", "Warps appear to diverge."),
+    advice="Give the 32 threads of a warp the same branch and the same trip count: pack the active threads "
+    "together, as by tid<n in place of tid%k==0, or group the work by kind and length. The estimate leaves "
+    "out the cost of a sort.",
+    condition="the threads part by their index, or their items can be grouped ahead",
+    locate=ByOpcode("divergent branches", "divergent_branches"),
+    rebuilds=True,
+)
 FIX = Fix(
     ID,
     "Divergence",
     "Give the threads of a warp the same branches and trip counts.",
     forms={
-        "": Form(
-            action="removing the divergence",
-            flaw="the divergence",
-            done="its warps diverge less",
-            undone="its warps diverge more",
-            symptoms=("On average {threads} of a warp's 32 threads are active.", "Warps appear to diverge."),
-            advice="Give the 32 threads of a warp the same branch and the same trip count: pack the active threads "
-            "together, as by tid<n in place of tid%k==0, or group the work by kind and length. The estimate leaves "
-            "out the cost of a sort.",
-            locate=ByOpcode("divergent branches", "divergent_branches"),
-            rebuilds=True,
-        )
+        "": _FORM,
+        "index": replace(
+            _FORM,
+            advice="The threads part by their index. Map them to the work so that neighbouring threads do the same: "
+            "tid<n in place of tid%k==0, one flat index where a row is shorter than a warp, and edges on their own.",
+        ),
+        "data": replace(
+            _FORM,
+            advice="The threads part by their data. Compute short branches both ways and select; for long ones, "
+            "group the items by kind and length first. The estimate leaves out the cost of that sort.",
+            condition="the items can be grouped ahead, or the branches are short",
+        ),
     },
     find=find,
     was_made=was_made,

@@ -22,12 +22,16 @@ _SLOW_PATHS_SHOW = 0.3  # of the special functions have a branch
 _PER_MEETING = 2  # special-function instructions of an exact operation
 _LONGEST_POLYNOMIAL = 12  # multiply-adds, in sincosf
 _CHECKS = 0.45  # of an exact operation's special-function instructions only test its operands
-_PER_DIVISION = 3  # special-function instructions of an integer division
+PER_DIVISION = 3  # special-function instructions of an integer division
 _FEW_DIVISIONS = 0.05  # of the instructions
 _WITH_TESTS = 1.5  # a division of 64 bits first tests whether 32 will do, and a signed one takes the signs off
 # expf rounds its exponent down, and logf takes the bits of 2/3 from its argument.
 _UNBRANCHED = {"FFMA.RM": 6, "-0x3f2aaaab": 19, "0xc0d55555": 19}
-_DIVIDING = (".RP ", "FCHK", "MUFU.RCP64H")
+_DIVIDING = (".RP ", "FCHK", "MUFU.RCP64H", "CALL.REL.NOINC")
+_DOUBLE_STEPS = 7  # FP64 instructions that a product saves against a division
+_DOUBLE_WRAPPING = 8  # the tests and the branch around them
+_MOSTLY = 2  # FP64 instructions for each of FP32, with which a division of doubles tests its operands
+_FEWER = 0.88
 _OVERLAP = 1.5  # a warp's own latency falls as this power of its instructions
 
 MEASURES: tuple[Measure, ...] = ("pipe_special_pct", "special_functions", "branches", "instructions")
@@ -46,6 +50,8 @@ def _functions(run: Run) -> float:
 
 
 def _branches(run: Run) -> float:
+    if not run.has("branches"):  # as before ncu 2021
+        return _PER_MEETING * tally.reconvergences(run)
     return max(0.0, count(run, "branches") - _OTHER_BRANCHES * tally.warps_launched(run))
 
 
@@ -65,18 +71,23 @@ def find(run: Run) -> Flaw | None:
         change = _change(run, _WITH_TESTS * dividing * instructions, tally.special_instructions(run))
         return Flaw(ID, change, "likely", "integer-division", {"division_pct": 100 * dividing}, evidence)
     unbranched = _count_unbranched(run)
-    if not instructions or functions + unbranched < _INCIDENTAL * instructions or not run.has("branches"):
+    if not instructions or not (run.has("branches") or run.has("pipe_convergence_pct")):
+        return None
+    called = (
+        run.code.spent.get("divisions", 0) * instructions if run.code and not count(run, "integer_divisions") else 0
+    )
+    if functions + unbranched + called < _INCIDENTAL * instructions:
         return None
     # Loops branch too, so a few branches count for less.
     exact = _exact_share(run)
     slow = functions * exact * min(1.0, exact / (2 * _SLOW_PATHS_SHOW))
     confidence: Confidence = "likely" if exact >= _SLOW_PATHS_SHOW or unbranched > functions else "possible"
-    strength = fade_in((functions + unbranched) / instructions, _INCIDENTAL, 1.2 * _INCIDENTAL)
-    change = _change(
-        run,
-        max(_wrapping(run, slow), unbranched + run.limits.calibration.fixes.slow_path_instructions * slow),
-        _CHECKS * slow,
-    )
+    strength = fade_in((functions + unbranched + called) / instructions, _INCIDENTAL, 1.2 * _INCIDENTAL)
+    if _divides_doubles(run):
+        change = _change(run, _DOUBLE_WRAPPING * slow + called, slow, doubles=_DOUBLE_STEPS * slow)
+        return Flaw(ID, change, "possible", "doubles", figures, evidence, strength=strength, conditional=True)
+    wrapping = max(_wrapping(run, slow), unbranched + run.limits.calibration.fixes.slow_path_instructions * slow)
+    change = _change(run, wrapping + called, _CHECKS * slow)
     return Flaw(ID, change, confidence, "", figures, evidence, strength=strength, conditional=run.code is None)
 
 
@@ -93,27 +104,34 @@ def _wrapping(run: Run, slow: float) -> float:
     return constants.slow_path_instructions * slow + constants.polynomial_instructions * terms
 
 
+def _divides_doubles(run: Run) -> bool:
+    """Whether the exact operations are on doubles, of which there are no fast versions."""
+    return precision.uses_doubles(run) and tally.fp64_instructions(run) > _MOSTLY * tally.float_instructions(run)
+
+
 def _divides_integers(run: Run) -> bool:
     """Whether such divisions take a part of the instructions, and most of those for the special-function pipe."""
-    most = 2 * _PER_DIVISION * count(run, "integer_divisions") > tally.special_instructions(run)
+    most = 2 * PER_DIVISION * count(run, "integer_divisions") > tally.special_instructions(run)
     return most and run.code is not None and run.code.spent.get("divisions", 0) >= _FEW_DIVISIONS
 
 
-def _change(run: Run, wrapping: float, special_removed: float) -> Change:
+def _change(run: Run, wrapping: float, special_removed: float, doubles: float = 0.0) -> Change:
     """The instructions around the special functions go, up to a share of all the arithmetic."""
     constants, instructions = run.limits.calibration.fixes, count(run, "instructions")
     fixed = constants.thread_instructions * tally.warps_launched(run) + tally.memory_instructions(run)
     arithmetic = instructions - fixed - tally.fp64_instructions(run) - precision.conversions(run)
-    removed = min(wrapping, constants.slow_path_share * arithmetic)
+    doubles = min(doubles, constants.slow_path_share * tally.fp64_instructions(run))
+    removed = min(wrapping, constants.slow_path_share * arithmetic) + doubles
     left = effects.left_after(removed, instructions)
-    work = dict.fromkeys(("issue", "compute", "integer", "fp32"), left)
+    work = dict.fromkeys(("issue", "compute", "integer", "fp32", "fetch"), left)
     work["special-function"] = effects.left_after(special_removed, tally.special_instructions(run))
+    work["fp64"] = effects.left_after(doubles, tally.fp64_instructions(run))
     # Without the branches, the compiler can also overlap one operation with the next.
     return Change(work=work, compute_latency=left**_OVERLAP, rewrites=True)
 
 
 def _count_exact(run: Run) -> float | None:
-    """Count the divisions of integers and of floats, and the calls of expf and logf, by one instruction of each."""
+    """Count the divisions, and the calls of expf, logf and slow paths, by one instruction of each."""
     if run.code is None:
         return None
     rows = (one.instruction for one in run.code.executed)
@@ -123,20 +141,33 @@ def _count_exact(run: Run) -> float | None:
 _EXACT = Derived("Exact divisions and math functions", "", _count_exact)
 
 
-def was_made(pair: Pair) -> bool:
-    """Fewer instructions around special functions that stay, in the same threads with the same loads."""
-    if not below(pair.change(THREAD_INSTRUCTIONS), 0.88):
+def drops_slow_paths(pair: Pair) -> bool:
+    """Whether exact operations went, by their instructions or else by their branches."""
+    if not below(pair.change(THREAD_INSTRUCTIONS), _FEWER) or precision.was_made(pair):
         return False
     if at_least(pair.before.per(_EXACT, "instructions"), _INCIDENTAL / 2) and below(pair.change(_EXACT), 0.5):
-        return not precision.was_made(pair)
-    if tally.special_instructions(pair.after) < _INCIDENTAL * count(pair.after, "instructions"):
-        return False
-    lost_slow_paths = _exact_share(pair.before) >= 2 * _SLOW_PATHS_SHOW > 2 * _exact_share(pair.after)
-    if lost_slow_paths and not precision.was_made(pair):
+        return True
+    return _has_functions(pair.after) and _exact_share(pair.before) >= 2 * _SLOW_PATHS_SHOW > 2 * _exact_share(
+        pair.after
+    )
+
+
+def _has_functions(run: Run) -> bool:
+    return tally.special_instructions(run) >= _INCIDENTAL * count(run, "instructions")
+
+
+def was_made(pair: Pair) -> bool:
+    """Fewer instructions around special functions, in the same threads with the same loads."""
+    if drops_slow_paths(pair):
         return True
     same_loads = not below(pair.change("global_load_requests"), 0.9) and not below(pair.change("shared_loads"), 0.9)
+    if not same_loads or not below(pair.change(THREAD_INSTRUCTIONS), _FEWER):
+        return False
+    if not _has_functions(pair.after):  # a division of integers leaves none behind
+        return pair.before.code is None and _has_functions(pair.before) and not precision.was_made(pair)
     denser = at_least(pair.change("pipe_special_pct"), 0.5)
-    return same_loads and denser and (below(pair.change("branches"), 0.7) or not precision.was_made(pair))
+    fewer_branches = below(pair.change("branches"), 0.7) and not _divides_doubles(pair.before)
+    return denser and (fewer_branches or not precision.was_made(pair))
 
 
 _OF_FLOATS = Form(
@@ -152,17 +183,24 @@ _OF_FLOATS = Form(
 )
 FIX = Fix(
     ID,
-    "Fast math",
+    "Divisions and math",
     "Replace exact divisions, roots and transcendentals by fast ones, and divide integers by constants.",
     forms={
         "": _OF_FLOATS,
+        "doubles": replace(
+            _OF_FLOATS,
+            advice="Doubles have no fast versions, and --use_fast_math leaves them alone. Multiply by a reciprocal "
+            "that is a constant or is computed once, write 1/sqrt(x) as rsqrt(x), and pow(x, 2) as x*x.",
+            condition="its divisors are constants, or several divisions share one",
+        ),
         "integer-division": replace(
             _OF_FLOATS,
             action="removing the integer divisions",
             done="it divides fewer integers by a variable",
             undone="it divides more integers by a variable",
             symptoms=(
-                "Dividing integers by a variable takes {division_pct:%} of the instructions.",
+                "Dividing integers by a variable takes {division_pct:%} of the instructions, and testing the operands "
+                "about half as many again.",
                 "It divides integers by a variable.",
             ),
             locate=by_instructions("instructions of divisions", lambda code, one: one.purpose == "divisions"),

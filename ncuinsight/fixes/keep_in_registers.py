@@ -1,5 +1,7 @@
 """A thread stores what it will overwrite or load again, or loads a second time what it could have kept."""
 
+import math
+
 from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, tally
@@ -9,9 +11,10 @@ from ncuinsight.fixes.in_code import add_up, by_accesses, share_of_load_waits
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.model.change import Change
-from ncuinsight.model.code import Access, Code
+from ncuinsight.model.code import Access, Code, Loop
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.threshold import Threshold
+from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
 
@@ -20,6 +23,7 @@ OVERWRITTEN = Threshold(2, "bytes stored for each that stays", "What is stored o
 _MOST_KEPT_BYTES = 256  # a thread: 64 registers
 _INCIDENTAL = 0.05  # of the accesses
 _FREED_LOADS = 2  # times the loads in flight, once no store that could alias them stands between
+_MOST_IN_FLIGHT = 16  # loads that the compiler issues at once in an unrolled loop
 
 
 def _count_overwrites(run: Run) -> float | None:
@@ -43,10 +47,18 @@ def list_round_trips(code: Code) -> list[Access]:
         if not loop or access.step != 0:
             return (access.space, access.operation) == ("global", "load")
         alone = access.space != "local" and (loop, access.space, access.arrays) not in indexed
-        return alone and access.repeats == "stored" and loop.trips >= 2 and not loop.synchronises
+        return alone and (access.repeats == "stored" or loop in storing) and loop.trips >= 2 and not loop.synchronises
 
-    repeated = (one for one in code.accesses if one.repeats and one.operation != "atomic")
+    # A loop that stores must load its constants again, since the store could have changed them.
+    storing = {one.loop for one in code.accesses if (one.space, one.step, one.repeats) == ("global", 0, "stored")}
+    repeated = (
+        one for one in code.accesses if one.operation != "atomic" and (one.repeats or _is_constant(one, storing))
+    )
     return [one for one in repeated if _count_row_bytes(one) <= _MOST_KEPT_BYTES and can_stay(one)]
+
+
+def _is_constant(access: Access, loops: set[Loop | None]) -> bool:
+    return (access.space, access.operation, access.step) == ("global", "load", 0) and access.loop in loops
 
 
 def _count_row_bytes(access: Access) -> float:
@@ -71,13 +83,45 @@ def find(run: Run) -> Flaw | None:
         loaded=share(add_up(in_global["load"], "sectors"), count(run, "global_load_sectors")),
         stored=share(add_up(in_global["store"], "sectors"), count(run, "global_store_sectors")),
         wavefronts=add_up(trips, "wavefronts"),
-        waits=share_of_load_waits(run.code, trips),
+        waits=(1 - share_of_load_waits(run.code, trips)) / _count_freed(run.code, trips),
     )
     if not in_place:
         registers = count(run, "registers_per_thread")
         growth = 1 + (ratio(max(map(_count_row_bytes, trips)) / 4, registers) or 0)
         change = replace(change, blocks_per_sm=effects.blocks_with_more_registers(run, growth))
     return Flaw(ID, change, "likely", "" if in_place else "row", {}, run.evidence(*MEASURES))
+
+
+def _count_freed(code: Code, trips: list[Access]) -> float:
+    """Give the factor on the hot loop's loads in flight. A row that fills an array is loaded all at once."""
+    loop = code.hottest
+    if not isinstance(loop, Loop) or not loop.loads_in_flight:
+        return 1.0
+    if any(one.loop is loop and (one.space, one.operation) == ("global", "store") for one in trips):
+        return math.sqrt(max(1.0, min(_MOST_IN_FLIGHT, loop.loads) / loop.loads_in_flight))
+    if any(one.loop and one.step != 0 for one in trips):
+        return max(1.0, min(_MOST_IN_FLIGHT, loop.loads * loop.trips) / loop.loads_in_flight)
+    return 1.0
+
+
+def with_sum_in_register(run: Run, flaw: Flaw) -> Flaw:
+    """A recipe that shares out or tiles a loop gives it partial sums, which no longer go through memory."""
+    kept = run.once(find)
+    if not (flaw.change and kept and kept.change) or kept.form or (run.code and not _sums_in_memory(run.code)):
+        return flaw
+    own, both = flaw.change.work, flaw.change.joined(kept.change)
+    # The two remove different accesses, so what they remove adds up.
+    work = {
+        unit: min(left, max(effects.LEAST, own.get(unit, 1) + kept.change.work.get(unit, 1) - 1))
+        for unit, left in both.work.items()
+        if unit not in effects.ARITHMETIC_UNITS
+    }
+    return replace(flaw, change=replace(both, work={**both.work, **work}), includes=(*flaw.includes, ID))
+
+
+def _sums_in_memory(code: Code) -> bool:
+    loop = code.hottest
+    return isinstance(loop, Loop) and loop.divisible and any(one.loop is loop for one in list_round_trips(code))
 
 
 def _find_by_traffic(run: Run) -> Flaw | None:
@@ -90,13 +134,15 @@ def _find_by_traffic(run: Run) -> Flaw | None:
     hits = share(count(run, "global_load_hit_sectors"), count(run, "global_load_sectors"))
     loaded = hits * share(stores, count(run, "global_load_requests"))
     accesses = stores + loaded * count(run, "global_load_requests")
-    change = _change(run, accesses, loaded=loaded, stored=1 - 1 / WARP_SIZE, wavefronts=0, waits=loaded)
+    change = _change(
+        run, accesses, loaded=loaded, stored=1 - 1 / WARP_SIZE, wavefronts=0, waits=(1 - loaded) / _FREED_LOADS
+    )
     evidence = run.evidence((OVERWRITES, OVERWRITTEN), *MEASURES)
     return Flaw(ID, change, "possible", "", {}, evidence, strength=strength, conditional=True)
 
 
 def _change(run: Run, accesses: float, *, loaded: float, stored: float, wavefronts: float, waits: float) -> Change:
-    """`loaded`, `stored` and `waits` are the shares that go, of the global sectors and of the waits for loads."""
+    """`loaded` and `stored` are the shares of the global sectors that go; `waits` is the factor on those for loads."""
     read, written = count(run, "l2_to_l1_bytes"), count(run, "l1_to_l2_bytes")
     # What a thread comes back to is in L1, unless more is fetched than the other loads ask for.
     fetched = min(read, SECTOR_BYTES * (1 - loaded) * count(run, "global_load_sectors") or read)
@@ -108,18 +154,23 @@ def _change(run: Run, accesses: float, *, loaded: float, stored: float, wavefron
     shared = effects.left_after(wavefronts, tally.shared_cycles(run))
     work |= effects.fewer_l1_cycles(run, cycles, accesses_removed=accesses, shared=shared)
     work |= effects.less_traffic(run, fetched, (1 - stored) * written)
-    memory = max(effects.LEAST, 1 - waits) / (1 + (_FREED_LOADS - 1) * stored)
-    return Change(work=work, compute_latency=left, memory_latency=memory, rewrites=True)
+    return Change(work=work, compute_latency=left, memory_latency=max(effects.LEAST**2, waits), rewrites=True)
 
 
 def was_made(pair: Pair) -> bool:
-    if pair.before.once(find) is None:
+    found = pair.before.once(find) is not None
+    if not (pair.before.code and pair.after.code):  # L2 hides the overwriting of a small array, but a pair shows it
+        same_threads = pair.change(THREADS) == 1 and below(pair.change("global_load_requests"), 0.8)
+        return below(pair.change("global_store_sectors"), 0.2) and (found or (same_threads and _stores_less(pair)))
+    if not found:
         return False
-    if not (pair.before.code and pair.after.code):
-        return below(pair.change("global_store_sectors"), 0.2)
     before, after = (add_up(list_round_trips(code), "threads") for code in (pair.before.code, pair.after.code))
     fewer_bytes = any(below(pair.change(key), 0.8) for key in ("global_sectors_ideal", "shared_ideal_wavefronts"))
     return after < before / 8 and fewer_bytes and not at_least(pair.change("shared_loads"), 1.5)
+
+
+def _stores_less(pair: Pair) -> bool:
+    return below(pair.change("global_store_requests"), 0.1)
 
 
 _IN_PLACE = Form(
@@ -129,7 +180,8 @@ _IN_PLACE = Form(
     undone="it now stores and loads again what it kept in registers",
     symptoms=("A loop stores to the same addresses in every trip.",),
     advice="Keep the running value in a local variable, or in a small array with constant indices, and store it once "
-    "after the loop. The compiler must store it in every trip while another pointer could alias it.",
+    "after the loop; load before the loop what it does not change. The compiler must store and load them in every "
+    "trip while another pointer could alias them.",
     condition="each thread keeps a running result or a short list in global memory",
     locate=by_accesses("repeated accesses", "executed", list_round_trips),
 )

@@ -9,6 +9,7 @@ from ncuinsight.fixes import tiled
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Cause, Fix, Form, Variant
 from ncuinsight.fixes.in_code import name_stretch
+from ncuinsight.fixes.keep_in_registers import with_sum_in_register
 from ncuinsight.fixes.phrases import at_warps
 from ncuinsight.fixes.tally import read_figures
 from ncuinsight.model.change import Change
@@ -30,6 +31,7 @@ FILLED = Threshold(0.88, "share of its waves' slots that a grid fills", "A fulle
 MEASURES = ("grid_size", "sm_count", WAVES, ACTIVE_PCT, "achieved_occupancy_pct")
 _SMOOTH_WAVES = 8  # after this many, the last one no longer shows
 _UNROLLED = 2  # trips of the source in one that is counted: a short loop is seldom left as it is
+_COMBINING_NS = 3000  # each block's first loads and its partial result, which no split shortens
 _STRAGGLERS_LEFT = 0.25
 
 
@@ -56,8 +58,10 @@ def _split(run: Run, wanted: float) -> Flaw:
         form = "serial" if run.code and run.code.loops else "small-grid"
         return replace(_flaw(run, form, Change(grid=wanted, rewrites=True), "likely"), feasible=False)
     grid = wanted if parts is None else min(wanted, _UNROLLED * parts)
-    change = Change(grid=grid, stragglers=1 / grid, rewrites=True)  # the longest threads' loops are split too
-    return replace(_flaw(run, "small-grid", change, "likely"), conditional=parts is None)
+    # The longest threads' loops are split too.
+    change = Change(grid=grid, stragglers=1 / grid, added_ns=_COMBINING_NS * (1 - 1 / grid), rewrites=True)
+    flaw = replace(_flaw(run, "small-grid", change, "likely"), conditional=parts is None)
+    return with_sum_in_register(run, flaw) if parts else flaw
 
 
 def count_waves(run: Run) -> float | None:
@@ -76,7 +80,7 @@ def _flaw(run: Run, form: str, change: Change | None, sure: Confidence) -> Flaw:
     """The same job in `change.grid` times the blocks: one full wave, or enough waves to hide the last."""
     figures = read_figures(run, {"blocks": "grid_size", "sms": "sm_count", "active_pct": ACTIVE_PCT})
     if waves := count_waves(run):
-        figures["waves"] = waves
+        figures |= {"waves": waves, "filled_pct": 100 * waves}
     if change and change.grid != 1 and run.has("grid_size"):
         figures["wanted_blocks"] = round(run["grid_size"] * change.grid)
     return Flaw(ID, change, sure, form, figures, run.evidence(*MEASURES))
@@ -95,7 +99,11 @@ def was_made(pair: Pair) -> bool:
     flaw = pair.before.once(find)
     if flaw and flaw.form == "uneven" and pair.change("block_size") == 1:
         return below(pair.after.limits.straggler_share, STRAGGLING / 2)
-    if flaw is None or not at_least(pair.change("grid_size"), 1.1):
+    # One full wave has no flaw to show, though its shorter blocks may leave their slots empty.
+    one_wave = (
+        below(count_waves(pair.before), 1.01) and pair.timing == "faster" and within(pair.change("instructions"), 1.25)
+    )
+    if not (flaw or one_wave) or not at_least(pair.change("grid_size"), 1.1):
         return False
     return not below((pair.change("grid_size") or 1) * (pair.change("block_size") or 1), 1.1)
 
@@ -116,11 +124,11 @@ def _advise_on_grid(flaw: Flaw, launch: Launch) -> str:
         )
     loop = code.hottest.nest[-1]
     if loop.carries == "nothing":
-        return f"{launching}, and share out the trips of {name_stretch(loop)} among them: none depends on another."
+        return f"{launching}, and share out the trips of {name_stretch(loop)} among them: none needs another's result."
     seeds = " Give each part a seed of its own." if loop.generates else ""
     return (
-        f"{launching}, and split {name_stretch(loop)} over them: it carries only a sum or the like, so combine the "
-        f"partial results with one atomic update per block.{seeds}"
+        f"{launching}, and split {name_stretch(loop)} over them: it carries only a sum or the like. Keep each "
+        f"part's sum in a register, and combine them by shuffles, or by one atomic update of a zeroed result.{seeds}"
     )
 
 
@@ -185,7 +193,7 @@ _SMALL_GRID = Form(
     done="its grid now fills more of the GPU",
     undone="its grid now fills less of the GPU",
     symptoms=(
-        "The grid has {blocks:block} for {sms} SMs, and makes {waves:wave}.",
+        "The grid has {blocks:block} for {sms} SMs, which is {filled_pct:%} of the blocks that they could hold.",
         "The grid has {blocks:block}, which leaves SMs idle.",
         "The grid does not fill the GPU.",
     ),

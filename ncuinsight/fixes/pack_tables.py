@@ -1,11 +1,12 @@
 """Several tables are gathered by one index, and each lookup takes a sector for a few bytes."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
-from ncuinsight.fixes.in_code import add_up, by_accesses
+from ncuinsight.fixes.in_code import add_up, by_accesses, share_of_load_waits
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.model.change import Change
@@ -21,8 +22,8 @@ MEASURES = ("global_load_sectors", "global_load_requests")
 
 
 def list_tables(code: Code) -> list[Access]:
-    """List the gathers from different arrays that share an index; of several such sets, the one with most sectors."""
-    by_index: dict[frozenset[int], dict[frozenset[int], Access]] = defaultdict(dict)
+    """List the gathers from different tables that share an index; of several such sets, the one with most sectors."""
+    by_index: dict[frozenset[int], dict[Hashable, Access]] = defaultdict(dict)
     for access in code.accesses:
         gathers = (access.pattern, access.operation, access.space) == ("gather", "load", "global")
         if (
@@ -31,7 +32,9 @@ def list_tables(code: Code) -> list[Access]:
             and access.run_bytes <= _WIDEST
             and access.sectors >= _SCATTERED * access.ideal_sectors
         ):
-            by_index[access.indices].setdefault(access.arrays, access)
+            # One array may hold several tables end to end. The fields of a record adjoin, and are one table.
+            table = access.arrays if access.run_bytes > access.bytes else access
+            by_index[access.indices].setdefault(table, access)
     sets = (list(tables.values()) for tables in by_index.values() if len(tables) > 1)
     return max(sets, key=lambda tables: add_up(tables, "sectors"), default=[])
 
@@ -56,7 +59,8 @@ def _change(run: Run, tables: list[Access], record: float) -> Change:
         run, fewer_loads * lookups + saved / LINE_BYTES, accesses_removed=fewer_loads * loads
     )
     work |= effects.less_traffic(run, fetched - saved, count(run, "l1_to_l2_bytes"))
-    return Change(work=work, rewrites=True)
+    waits = share_of_load_waits(run.code, tables) if run.code else 0.0
+    return Change(work=work, memory_latency=1 - fewer_sectors * waits, rewrites=True)
 
 
 def was_made(pair: Pair) -> bool:

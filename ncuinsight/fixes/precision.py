@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import AS_IT_IS, Fix, Form
+from ncuinsight.fixes.in_code import add_up
 from ncuinsight.fixes.locations import ByOpcode
 from ncuinsight.fixes.tally import count, fullness, share
 from ncuinsight.gpu.products import has_slow_fp64
@@ -15,6 +16,7 @@ from ncuinsight.perf.run import Derived, Run, below, fade_in
 
 ID = "precision"
 _INCIDENTAL = 0.005  # of the instructions
+_DOUBLE = 8  # bytes
 _BUSY_PCT = 5
 _WORTH_ASKING = 0.3  # of the pipe's roof, where the doubles look meant
 _CONVERSIONS_REMOVED = 0.95
@@ -55,15 +57,18 @@ def find(run: Run) -> Flaw | None:
     converting = share(conversions(run), tally.special_instructions(run)) * fullness(run, "special-function")
     form = "conversions" if converting > fullness(run, "fp64") else "arithmetic"
     figures = {"fp64_pct": run["pipe_fp64_pct"]}
+    flaw = Flaw(ID, _change(run), "likely", form, figures, run.evidence(*MEASURES))
     if _has_narrower_data(run):
-        return Flaw(ID, _change(run), "likely", form, figures, run.evidence(*MEASURES))
-    if strength := fade_in(fullness(run, "fp64"), _WORTH_ASKING, 1.25 * _WORTH_ASKING):
-        return Flaw(ID, _change(run), "possible", form, figures, run.evidence(*MEASURES), strength=strength)
-    return None
+        return flaw
+    strength = fade_in(fullness(run, "fp64"), _WORTH_ASKING, 1.25 * _WORTH_ASKING)
+    return replace(flaw, confidence="possible", strength=strength, conditional=True) if strength else None
 
 
 def _has_narrower_data(run: Run) -> bool:
     """Conversions, or results that are stored as floats, suggest that the doubles were not meant."""
+    if run.code and run.code.accesses and not count(run, "float_conversions"):
+        data = [one for one in run.code.accesses if one.space == "global"]
+        return 2 * add_up((one for one in data if one.bytes < _DOUBLE), "executed") > add_up(data, "executed")
     converted = max(count(run, "double_conversions"), conversions(run))
     return converted > _MIXED * tally.fp64_instructions(run) or _stores_narrower_data(run)
 
@@ -91,7 +96,7 @@ def _change(run: Run) -> Change:
     removed += min(overhead, _REMOVABLE * max(0.0, others)) + _FEWER_TERMS * in_functions
     left = max(0.25, effects.left_after(removed, instructions))
     special = effects.left_after(_CONVERSIONS_REMOVED * converted, tally.special_instructions(run))
-    work = {"fp64": 0.0, "special-function": special, "issue": left, "compute": left}
+    work = {"fp64": 0.0, "special-function": special, "issue": left, "compute": left, "fetch": left}
     latency = left * (1 - 0.5 * share(doubles + converted, instructions))
     return Change(work=work, compute_latency=latency, rewrites=True)
 
@@ -108,6 +113,7 @@ _ARITHMETIC = Form(
     symptoms=("The FP64 pipe is {fp64_pct:%} utilised.", "It appears to compute in double precision."),
     advice="Give every floating-point literal an f suffix, as in 0.5f, and cast M_PI; call sqrtf, expf and powf; and "
     "declare the variables float. -Xptxas --warn-on-double-precision-use reports any that is left.",
+    condition="seven digits are enough for this computation, since its data is double",
     locate=ByOpcode(
         "FP64 instructions and conversions", "executed", r"D(ADD|MUL|FMA|SETP|MNMX).*|.*\.F64.*|MUFU\.\w+64H"
     ),

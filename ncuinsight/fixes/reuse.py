@@ -1,9 +1,10 @@
 """The same data is read again and again, from L1, L2 or a tile in shared memory."""
 
-from ncuinsight.fixes import barriers, effects, tally, tiled
+from ncuinsight.fixes import barriers, coalesce, effects, tally, tiled
 from ncuinsight.fixes.effects import NEW_SHAPE
 from ncuinsight.fixes.fix import Fix, Form
-from ncuinsight.fixes.in_code import add_up
+from ncuinsight.fixes.in_code import add_up, is_overhead, share_of_instructions
+from ncuinsight.fixes.keep_in_registers import with_sum_in_register
 from ncuinsight.fixes.locations import GLOBAL_LOADS, ByOpcode
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES
@@ -12,7 +13,7 @@ from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.by_design import MANY_REGISTERS
-from ncuinsight.perf.measures import WAVES
+from ncuinsight.perf.measures import FLOPS, THREADS, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
@@ -23,6 +24,8 @@ READ_AGAIN = Threshold(2.5, "reads of each byte", "With fewer, a tile and its ha
 _OUTPUTS = 4  # that a thread makes afterwards
 _STAGED_EXCESS = 0.15  # of the uncoalesced lookups stays when a tile is loaded once
 _FEWER = 0.8
+_WINDOW = 25  # reads: up to a filter of 5x5, a tile's halo takes much of what it saves
+_LESS_ARITHMETIC = 0.3
 _MOST_GROWTH = 3  # of a thread's registers: from one output to a tile of 4x4
 _BASE_REGISTERS = 24  # for addresses and loops
 _TILE_REGISTERS = 160  # the most that a thread's outputs and operands can take without spilling
@@ -51,6 +54,12 @@ def _count_asked_bytes(run: Run) -> float | None:
     return sum(load.bytes * load.total("threads") for load in loads)
 
 
+def _count_arithmetic(run: Run) -> float | None:
+    if run.code is None:
+        return run.get(FLOPS) or None
+    return sum(one.instruction.threads for one in run.code.executed if one.purpose == "arithmetic") or None
+
+
 def _global_reads(run: Run) -> float | None:
     needed, fetched = _needed_bytes(run), run.get("dram_read_bytes")
     if needed is None or fetched is None:
@@ -70,6 +79,7 @@ GLOBAL_READS = Derived("Bytes loaded against bytes from DRAM", "x", _global_read
 SHARED_READS = Derived("Loads from shared memory for each store", "", _shared_reads)
 _NEEDED = Derived("Bytes that global loads need", "byte", _needed_bytes)
 _ASKED = Derived("Bytes that the threads load", "byte", _count_asked_bytes)
+_ARITHMETIC = Derived("Arithmetic of all threads", "", _count_arithmetic)
 _READS = Derived(
     "Times that each byte is read", "", lambda run: run.get(SHARED_READS if _is_tiled(run) else GLOBAL_READS)
 )
@@ -93,7 +103,14 @@ def find(run: Run) -> Flaw | None:
     )
     figures, strength = {"reads": float(f"{reads:.2g}")}, fade_in(reads, READ_AGAIN, 1.1 * READ_AGAIN)
     conditional = form == "global" and run.code is None
-    return Flaw(ID, _change(run, reads), "likely", form, figures, evidence, strength=strength, conditional=conditional)
+    flaw = Flaw(ID, _change(run, reads), "likely", form, figures, evidence, strength=strength, conditional=conditional)
+    return with_sum_in_register(run, flaw) if form == "global" else flaw
+
+
+def _share_in_loops(run: Run) -> float:
+    """Give the share of the loads that loops make at evenly spaced addresses. A thread's outputs can share those."""
+    loads = [one for one in run.code.accesses if (one.space, one.operation) == ("global", "load")] if run.code else []
+    return share(add_up((one for one in loads if one.loop and one.regular), "executed"), add_up(loads, "executed"))
 
 
 def _room_for_outputs(run: Run) -> float:
@@ -107,7 +124,8 @@ def _change(run: Run, reads: float) -> Change:
     k is at most r^(1/2), and takes k^2 times the outputs in each thread, whose registers then let fewer blocks fit.
     """
     constants, tiled = run.limits.calibration.fixes, _is_tiled(run)
-    most = constants.shared_reuse if tiled else constants.global_reuse
+    in_loops = 1.0 if tiled else _share_in_loops(run) * fade_in(reads, _WINDOW, 2 * _WINDOW)
+    most = constants.shared_reuse**in_loops * constants.global_reuse ** (1 - in_loops)
     if tiled or multiplies_matrices(run.launch):  # a first tile takes no registers
         most = min(most, _room_for_outputs(run) ** 0.5)
     left = 1 / min(most, reads**0.5)
@@ -119,7 +137,7 @@ def _change(run: Run, reads: float) -> Change:
     coalesced = min(lookups, constants.lines_per_request * max(loads, needed / LINE_BYTES))
     from_l2 = count(run, "l2_to_l1_bytes")
     read = max(global_left * from_l2, min(from_l2, count(run, "dram_read_bytes")))
-    staged = global_left if tiled else _STAGED_EXCESS
+    staged = global_left if tiled else _STAGED_EXCESS ** (1 - in_loops) * min(_STAGED_EXCESS, 1 / reads) ** in_loops
     removed = coalesced * (1 - global_left) + (lookups - coalesced) * (1 - staged) + (from_l2 - read) / LINE_BYTES
     shared_left = left if tiled or multiplies_matrices(run.launch) else 1.0
     removed += tally.shared_cycles(run) * (1 - shared_left)
@@ -127,11 +145,16 @@ def _change(run: Run, reads: float) -> Change:
     waves = run.get(WAVES) or 0
     grid = max(1 / most**2, 1 / _OUTPUTS, 2 / waves) if waves > 2 else 1.0
     overhead = 2 * accesses + constants.thread_instructions * tally.warps_launched(run) * (1 - grid)
+    if run.code:  # the outputs share their indices and tests too
+        steering = share_of_instructions(run.code, lambda one: one.loop is not None and is_overhead(one))
+        overhead = max(overhead, accesses + in_loops * steering * count(run, "instructions") * (1 - left))
     instructions = effects.left_after(overhead, count(run, "instructions"))
     work = effects.fewer_instructions(run, max(left, instructions))
     work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses, shared=shared_left)
     work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
     memory = (global_left * grid) ** constants.reuse_wait_power  # fewer loads, and more of them side by side
+    if not tiled:  # and a loop waits once for each tile, not in each trip
+        memory *= left**in_loops
     blocks = effects.blocks_with_more_registers(run, min(most, _MOST_GROWTH))
     return Change(
         blocks, grid=grid, work=work, compute_latency=work["issue"], memory_latency=memory, footprint=1.0, rewrites=True
@@ -140,6 +163,9 @@ def _change(run: Run, reads: float) -> Change:
 
 def was_made(pair: Pair) -> bool:
     """Fewer loads that also bring less data. Wider loads are fewer too, but bring the same."""
+    has_more_outputs = below(pair.change(THREADS), _FEWER) or multiplies_matrices(pair.after.launch)
+    if below(pair.change(_ARITHMETIC), _LESS_ARITHMETIC) and not has_more_outputs:
+        return False  # the loads went with the work that needed them
     if _is_tiled(pair.before) and not pair.after.get("shared_loads"):
         return False  # the tile is gone, and with it the reuse
     less_from_tile = below(pair.change("shared_ideal_wavefronts", "shared_loads"), _FEWER)
@@ -147,7 +173,7 @@ def was_made(pair: Pair) -> bool:
         return True
     if _moved_to_registers(pair):
         return True
-    if at_least(pair.change(_ASKED), _FEWER):
+    if at_least(pair.change(_ASKED), _FEWER) or (pair.before.once(find) is None and coalesce.was_made(pair)):
         return False  # fuller warps or better lines, for the same loads
     fewer = below(pair.change("global_load_requests"), _FEWER) and below(pair.change(_NEEDED), _FEWER)
     if at_least(pair.change(tally.LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6):
@@ -185,9 +211,9 @@ FIX = Fix(
             done="it now reuses loaded data on chip",
             undone="it now loads again what it used to keep on chip",
             symptoms=("Each byte is loaded about {reads} times.", "The same data appears to be loaded many times."),
-            advice="Load each block's inputs once into a __shared__ tile, call __syncthreads() and compute from the "
-            "tile; let each thread keep several outputs, such as 4x4, in registers. Space them blockDim.x apart, or "
-            "the banks conflict.",
+            advice="Load each block's inputs once, along their rows, into a __shared__ tile, call __syncthreads() and "
+            "compute from the tile. Let each thread keep several outputs, such as 4x4, in registers and store them "
+            "once; space them blockDim.x apart, or the banks conflict.",
             condition="the threads of a block read the same data, and not a large table at random",
             locate=GLOBAL_LOADS,
             rebuilds=True,

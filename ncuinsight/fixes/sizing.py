@@ -68,7 +68,8 @@ def estimate_rewrite(limits: Limits, change: Change, *, rebuilds: bool, share: f
     predicted = predict(limits, change)
     if predicted is None:
         return None
-    return with_rewrite_range(limits, change, exactly(predicted, predicted.speedup**share), rebuilds=rebuilds)
+    speedup = 1 / (1 / predicted.speedup + change.added_ns / (limits.launch.get("duration_ns") or math.inf))
+    return with_rewrite_range(limits, change, exactly(predicted, speedup**share), rebuilds=rebuilds)
 
 
 def with_rewrite_range(limits: Limits, change: Change, estimate: Estimate, *, rebuilds: bool) -> Estimate:

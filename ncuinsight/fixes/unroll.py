@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from ncuinsight.code import read_code
-from ncuinsight.fixes import effects
+from ncuinsight.fixes import barriers, effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import by_instructions, is_overhead, name_stretch, share_of_instructions
+from ncuinsight.fixes.tally import count, share
 from ncuinsight.model.change import Change
 from ncuinsight.model.code import Code, Executed, Loop
 from ncuinsight.model.opportunities import Flaw
@@ -14,12 +15,16 @@ from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import capitalised, counted
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, below, fade_in, within
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, within
 
 ID = "unroll"
 STEERING = Threshold(0.25, "short loops' overhead", "With less of the instructions, unrolling frees too few.")
 _MOST_TRIPS = 16
 _LONGEST_UNROLLED = 1000  # instructions
+_FEWEST_TAPS = 7
+_FEW_FUNCTIONS = 0.1
+_WITH_ADDRESS = 1.5  # instructions for each access: a row's taps share one address
+_FINDING_ITS_PLACE = 50  # instructions of a thread
 _REMOVED = 0.85  # of the overhead: edges still need their tests
 
 
@@ -37,9 +42,23 @@ def list_short_loops(code: Code) -> list[Loop]:
 
 def _share_steering(run: Run) -> float | None:
     if run.code is None:
-        return None
+        return _guess_steering(run)
     short = set(list_short_loops(run.code))
     return 100 * share_of_instructions(run.code, lambda one: one.loop in short and is_overhead(one))
+
+
+def _guess_steering(run: Run) -> float | None:
+    """A filter's loop has a load or two for each multiply-add. Once unrolled, it has hardly anything else."""
+    loads, instructions = count(run, "global_load_requests", "shared_loads"), count(run, "instructions")
+    products, warps = tally.float_instructions(run, ("ffma",)), tally.warps_launched(run)
+    if not (_FEWEST_TAPS * warps <= products and products / 2 <= loads <= 2.5 * products) or not instructions:
+        return None
+    if tally.special_instructions(run) > _FEW_FUNCTIONS * products or at_least(
+        run.get(barriers.PER_WARP), barriers.MANY
+    ):
+        return None  # math functions, or a loop over tiles, explain the other instructions
+    needed = tally.float_instructions(run) + _WITH_ADDRESS * tally.memory_instructions(run)
+    return 100 * (1 - share(needed + _FINDING_ITS_PLACE * warps, instructions))
 
 
 STEERING_PCT = Derived("Instructions that steer short loops", "%", _share_steering)
@@ -56,7 +75,8 @@ def find(run: Run) -> Flaw | None:
         work=effects.fewer_instructions(run, left), compute_latency=left, memory_latency=left, rewrites=True
     )
     evidence = run.evidence((STEERING_PCT, 100 * STEERING))
-    return Flaw(ID, change, "likely", "", {"steering_pct": 100 * steering}, evidence, strength=strength)
+    figures = {"steering_pct": 100 * steering} if run.code else {}
+    return Flaw(ID, change, "likely", "", figures, evidence, strength=strength, conditional=run.code is None)
 
 
 def was_made(pair: Pair) -> bool:
@@ -95,6 +115,7 @@ FIX = Fix(
                 "A short loop spends many instructions on its indices and tests.",
             ),
             advice=_advise,
+            condition="its inner loop is short, and has bounds that are known only at run time",
             locate=by_instructions("indexing and tests in short loops", _steers),
         )
     },

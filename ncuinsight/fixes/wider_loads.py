@@ -5,9 +5,10 @@ import math
 from msgspec.structs import replace
 
 from ncuinsight.code import read_code
-from ncuinsight.fixes import coalesce, effects, fewer_warps, reuse, tally
+from ncuinsight.fixes import barriers, coalesce, divergence, effects, fewer_warps, reuse, tally
 from ncuinsight.fixes.alignment import has_misaligned_rows
 from ncuinsight.fixes.effects import NEW_RESOURCES
+from ncuinsight.fixes.fast_math import PER_DIVISION
 from ncuinsight.fixes.fix import Fix, Form, Variant
 from ncuinsight.fixes.in_code import (
     add_up,
@@ -23,7 +24,7 @@ from ncuinsight.fixes.tiled import is_unaligned, loads_narrowly
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.products import version_of
 from ncuinsight.model.change import Change
-from ncuinsight.model.code import Access, Code, Loop
+from ncuinsight.model.code import Access, Code, Executed, Loop
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.opportunities import Flaw
@@ -47,6 +48,8 @@ _BY_LOADS = 0.3  # of the bytes that L2 delivers
 _SIDE_BY_SIDE = 0.4  # of a thread's own latency overlaps when it has several elements
 _WAITS = 0.5  # the share of the time on memory from which a sparse capture suggests this fix
 _LOAD_PHASE_PCT = 25  # of the time on memory, from which loading is what those turns wait for
+_SHARED_NEIGHBOURS = 0.25  # the power of the threads that a tile's reads fall by
+_ALIGNED = 1.1  # times the ideal sectors; a warp that starts inside a sector takes one more
 _MOST_AHEAD = 16
 _MORE = 1.7
 _NEEDS = ("global_load_requests", "global_load_sectors", "load_bytes_per_sector", "stall_long_scoreboard")
@@ -94,7 +97,10 @@ def find(run: Run) -> Flaw | None:
         return None  # Triton widens no such load, however many elements a thread has
     if _has_enough_in_flight(run, width) or (run.limits.workload is None and run.nearly_full):
         return None
-    figures, evidence = read_figures(run, FIGURES) | {"bytes_per_load": max(1, round(width))}, run.evidence(*MEASURES)
+    figures, evidence = (
+        read_figures(run, FIGURES) | {"bytes_per_load": 2 ** round(math.log2(max(1, width)))},
+        run.evidence(*MEASURES),
+    )
     figures |= {"whole_loads": round(figures["in_flight"])} if "in_flight" in figures else {}
     if run.code and (ahead := _count_ahead(run, run.code)):
         change = Change(memory_latency=figures["in_flight"] / ahead, rewrites=True)
@@ -102,8 +108,15 @@ def find(run: Run) -> Flaw | None:
     form = "narrow" if width < _NARROW else "few-in-flight"
     if run.code and _NARROW <= width < _VECTOR and _share_walking(run.code) > 0.5:
         form = "rows"
-    # Without the code, loads that waste sectors may be a gather or a chase.
-    conditional = run.code is None and run.once(coalesce.find) is not None
+    if (
+        _grid(run, _WIDEST) < 1
+        and run.nearly_full
+        and run.loads[0].unit == "atomic"
+        and atomics_with_grid(run.limits, 1)
+    ):
+        form = "fewer-atomics"
+    # Without the code, loads that waste sectors or leave lanes idle may be a gather, a chase or a search.
+    conditional = run.code is None and any(run.once(fix.find) for fix in (coalesce, divergence))
     confidence: Confidence = "possible" if width >= _VECTOR or _loads_one_word(run) else "likely"
     return Flaw(ID, _change(run, width), confidence, form, figures, evidence, conditional=conditional)
 
@@ -194,12 +207,25 @@ def _change(run: Run, width: float) -> Change:
             needed, count(run, "dram_read_bytes"), count(run, "l2_to_l1_bytes") * (1 - walking + walking / wider)
         )
         work |= effects.less_traffic(run, read, count(run, "l1_to_l2_bytes"))
-    work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses)
+    shared = 1.0 if _can_pipeline(run) else _left_in_shared(run, grid)
+    removed += (1 - shared) * tally.shared_cycles(run)
+    accesses += (1 - shared) * count(run, "shared_loads", "shared_stores")
+    work |= effects.fewer_l1_cycles(run, removed, accesses_removed=accesses, shared=shared)
+    if run.code and count(run, "integer_divisions"):  # a thread's elements share the divisions that find them
+        dividing = share(PER_DIVISION * count(run, "integer_divisions"), tally.special_instructions(run))
+        work["special-function"] = 1 - dividing * (1 - grid)
     work |= atomics_with_grid(run.limits, grid)
     overlapped = left * (1 - _SIDE_BY_SIDE * (1 - grid) * share(run.get(WAIT_PCT) or 0, _LOAD_PHASE_PCT))
-    return Change(
-        grid=grid, work=work, compute_latency=overlapped, memory_latency=1 / times, footprint=1.0, rewrites=True
-    )
+    change = Change(grid=grid, work=work, compute_latency=overlapped, memory_latency=1 / times, footprint=1.0)
+    # What no queue explains in a grid of short threads is the swapping of its blocks.
+    return replace(change, bursts=grid if grid < 1 else None, rewrites=True)
+
+
+def _left_in_shared(run: Run, grid: float) -> float:
+    """A thread's elements enter a block's reduction as one. In a tile, they share some of their neighbours."""
+    if not count(run, "shared_loads"):
+        return 1.0
+    return math.pow(grid, 1.0 if barriers.is_tree(run) else _SHARED_NEIGHBOURS)
 
 
 def _share_per_thread(code: Code) -> float:
@@ -213,7 +239,13 @@ def _share_per_thread(code: Code) -> float:
     reduces = add_up(results, "threads") < add_up(loads, "threads") / _WIDEST and not any(load.loop for load in loads)
     syncs = (one.instruction.offset for one in code.executed if reduces and one.purpose == "synchronisation")
     start = next((offset for offset in syncs if offset > last_load), math.inf)
-    return share_of_instructions(code, lambda one: is_overhead(one) or one.instruction.offset >= start)
+
+    def is_shared(one: Executed) -> bool:
+        # Once the data has come, the branches belong to each element's arithmetic.
+        steers = one.loop is not None or one.instruction.offset <= last_load or one.purpose != "tests"
+        return (is_overhead(one) and steers) or one.instruction.offset >= start
+
+    return share_of_instructions(code, is_shared)
 
 
 def _chose_narrow_loads(run: Run) -> bool:
@@ -235,9 +267,13 @@ def was_made(pair: Pair) -> bool:
         return True
     if pair.change("block_size") != 1 and pair.change("grid_size") == 1 and language_of(pair.after.launch) == "triton":
         return False  # Triton shares a program's elements among num_warps, which is its block size
-    if at_least(pair.change(tally.LOADED_WIDTH), _MORE) and below(pair.change("global_load_requests"), 1 / _MORE):
+    width = WIDTH if pair.before.code and pair.after.code else tally.LOADED_WIDTH
+    if at_least(pair.change(width), _MORE) and below(pair.change("global_load_requests"), 1 / _MORE):
         return True
-    if not within(pair.change("global_load_requests"), 1.25) or fewer_warps.was_made(pair):
+    # A larger tile has less of a halo to load.
+    if not within(
+        pair.change("global_load_requests"), _MORE if pair.timing == "faster" else 1.25
+    ) or fewer_warps.was_made(pair):
         return False
     if pair.change("registers_per_thread") == 1 and within(pair.change("instructions"), 1.005):
         return False  # the same code
@@ -259,8 +295,8 @@ def _was_unrolled(pair: Pair) -> bool:
         within(pair.change(one), 1.1)
         for one in ("grid_size", "block_size", "global_load_sectors", L2_BYTES, DRAM_BYTES)
     )
-    holds_twice = at_least(pair.change("registers_per_thread"), _MORE)
-    waited = at_least(pair.before.stall_share("long_scoreboard"), _WAITS / 2 if holds_twice else _WAITS)
+    is_plain = at_least(pair.change("registers_per_thread"), _MORE) or below(pair.change(_WAITED), 0.3)
+    waited = at_least(pair.before.stall_share("long_scoreboard"), _WAITS / 2 if is_plain else _WAITS)
     return same and waited and pair.warps_ratio <= 1 and pair.timing == "faster" and below(pair.change(_WAITED), 0.8)
 
 
@@ -276,7 +312,13 @@ def _advise(flaw: Flaw, launch: Launch) -> str:
         )
     slowest, in_flight = max(loads, key=lambda load: load.stalls_pct), max(1, flaw.count("whole_loads") or 1)
     if slowest.bytes < _WIDEST and (slowest.pattern == "contiguous" or slowest.run_bytes >= _WIDEST):
-        return f"{capitalised(name_access(slowest))} takes {counted(slowest.bytes, 'byte')}: {vectors}."
+        takes = f"{capitalised(name_access(slowest))} takes {counted(slowest.bytes, 'byte')}"
+        if slowest.pattern == "contiguous" and slowest.sectors > _ALIGNED * slowest.ideal_sectors:
+            return (
+                f"{takes}, from rows that are not aligned. Pad the rows to a multiple of 16 bytes and {vectors}; or "
+                "give each thread four elements blockDim.x apart, and issue all four loads before using any."
+            )
+        return f"{takes}: {vectors}."
     more = "Unroll the loop" if slowest.loop and slowest.pattern != "chase" else "Give each thread four elements"
     return f"{more}, and issue {4 * in_flight} loads before using any; it now waits after {in_flight}."
 
@@ -317,11 +359,16 @@ FIX = Fix(
             undone="its loads are now narrower",
             symptoms=("Each thread loads only {bytes_per_load:byte} at a time.", "The loads are narrow."),
             advice="Load and store 16 bytes per thread at a time through a uint4 pointer (aligned to 16 bytes), or at "
-            "least 4 with uchar4 or half2, and shrink the grid to match.",
+            "least 4 with uchar4 or half2, and shrink the grid to match. Pad rows whose length is no multiple of that.",
             condition=_FEW_IN_FLIGHT.condition,
             locate=GLOBAL_LOADS,
         ),
         "ahead": replace(_FEW_IN_FLIGHT, action="loading ahead of the recurrence", advice=_advise_on_ahead),
+        "fewer-atomics": replace(
+            _FEW_IN_FLIGHT,
+            action="cutting the blocks and their atomics by wider loads",
+            advice=lambda flaw, launch: f"{_advise(flaw, launch)} Shrink the grid to match.",
+        ),
         "rows": replace(
             _FEW_IN_FLIGHT,
             action="loading the rows 16 bytes at a time",

@@ -20,6 +20,7 @@ class Change(Struct, frozen=True):
     footprint: float | None = None  # the data that a block holds in the caches; by default it follows the grid
     l1_size: float = 1.0
     bursts: float | None = None  # queueing that no load explains; by default it follows the busiest unit's work
+    added_ns: float = 0.0  # whatever the size of the job
     rewrites: float = 0.0  # 1 where the code sheds work, so that what counts is the latency that today's queues hide
 
     @property
@@ -51,5 +52,6 @@ class Change(Struct, frozen=True):
             footprint=footprint,
             l1_size=self.l1_size * other.l1_size,
             bursts=min(bursts, default=None),
+            added_ns=max(self.added_ns, other.added_ns),
             rewrites=max(self.rewrites, other.rewrites),
         )

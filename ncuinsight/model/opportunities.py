@@ -40,6 +40,7 @@ class Flaw(Struct, frozen=True):
     missing: tuple[str, ...] = ()  # the catalogue keys whose capture could change the estimate
     estimate: Estimate | None = None  # where the forecast has sized the fix already, with its costs
     removal: Change | None = None  # the flaw's cost alone, where `change` also has a price
+    includes: tuple[str, ...] = ()  # the fixes that this one's recipe makes too, and whose effect is in `change`
     strength: float = 1.0  # from 0 at the detector's threshold to 1 well past it; the gain grows with it
     suspected: bool = False  # the flaw is only hinted at, so there may be no gain
     conditional: bool = False  # only the source shows whether the fix can be made

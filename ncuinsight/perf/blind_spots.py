@@ -1,5 +1,6 @@
 """Limits that a capture cannot show. Where one of them may be full, no gain is promised."""
 
+import math
 from typing import Literal
 
 from ncuinsight.gpu.architectures import SECTOR_BYTES, Architecture
@@ -10,6 +11,7 @@ from ncuinsight.perf.roofs import FULL, HALF_RATE_TENSOR_ROOF
 BlindSpot = Literal["host-link", "dram", "tensor"]
 
 _HOST_BYTES_PER_SECOND = 3e9  # a quarter of what the oldest link in use, PCIe 3 x16, carries
+_FROM_HOST = 0.25  # of the SMs' traffic: each such access takes microseconds, however idle the link is
 _MOVES_DATA_PCT = 3  # L2 is several times as fast as DRAM, but one as idle as this is not passing on DRAM's peak
 _TILE_REGISTERS = 64  # a matrix product's accumulators take at least these
 
@@ -30,7 +32,8 @@ def host_bytes_per_second(launch: Launch) -> float | None:
     if not sectors or not duration_ns or not launch.has("dram_throughput_pct"):
         return None
     rate = SECTOR_BYTES * sectors / (duration_ns * 1e-9)
-    return rate if rate >= _HOST_BYTES_PER_SECOND else None
+    moved = (launch.get("l2_to_l1_bytes") or math.inf) + (launch.get("l1_to_l2_bytes") or 0)
+    return rate if rate >= _HOST_BYTES_PER_SECOND or SECTOR_BYTES * sectors >= _FROM_HOST * moved else None
 
 
 def _may_fill_dram(launch: Launch) -> bool:

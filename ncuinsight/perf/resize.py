@@ -23,7 +23,8 @@ _USUAL_WARPS = 8  # the idle slots of a smaller block say little about a large o
 _SHEDS_TRAFFIC = 0.8  # from here, the queues that today's misses make go too
 _OWN_REGISTERS = 24  # of a Triton thread; the rest hold its share of the tile
 _SPILLS_FROM = 168  # registers: a tile's estimate is too rough to go nearer the limit of 255
-_PIPES = ("fp32", "fp16", "fp64", "special-function", "load-store")  # each takes as long for a part of a warp
+# Each takes as long for a part of a warp.
+_PIPES = ("fp32", "fp16", "fp64", "special-function", "load-store", "l1", "shared")
 _NEARLY_QUEUED = 0.07  # of the launch rate: over this span the estimate passes from one reading to the other
 _CROWDS_L2 = 0.5
 _MOST_OVERHEAD = 0.8  # of a warp's work
@@ -113,7 +114,7 @@ def with_rows(limits: Limits, work: Workload, change: Change, resident: int) -> 
 
 def atomics_with_grid(limits: Limits, grid: float) -> dict[str, float]:
     """The factors on the units' work where each block makes one atomic update, and the blocks change in number."""
-    if not _has_an_atomic_per_block(limits):
+    if not has_an_atomic_per_block(limits):
         return {}
     if limits.fullness >= FULL and limits.loads[0].unit == "atomic":
         return {"atomic": grid, "l2": grid}  # L2's load includes its atomics
@@ -135,7 +136,7 @@ def _has_barriers(limits: Limits) -> bool:
     return bool(shared_bytes(limits.launch) if counted is None else counted)
 
 
-def _has_an_atomic_per_block(limits: Limits) -> bool:
+def has_an_atomic_per_block(limits: Limits) -> bool:
     launch = limits.launch
     atomics = (launch.get("global_atomic_requests") or 0) + (launch.get("global_reduction_requests") or 0)
     return _has_barriers(limits) and 0 < atomics <= (launch.get("grid_size") or 0)

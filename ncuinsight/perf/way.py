@@ -8,7 +8,7 @@ from ncuinsight.model.forecast import Forecast, WhatIf
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES
 
 GOOD_ENOUGH = 0.95  # of the fastest way: a smaller step that reaches this is the better advice
-MOST_OF_THE_GAIN = 0.7  # as a share of its logarithm: enough for a cheaper kind of change to come first
+MOST_OF_THE_GAIN = 0.75  # as a share of its logarithm: enough for a cheaper kind of change to come first
 HEAVY_LOSS = 0.8
 _HALVED = 0.5
 _MOST_TRIALS = 4

@@ -88,7 +88,9 @@ def _by_flops(pair: Pair, threads: Measure | None, traffic: Measure | None) -> W
     exact = pair.same_code and _follows(pair, THREAD_INSTRUCTIONS, scale)
     if within(scale, SAME_COUNT if exact else SAME_ESTIMATE):
         return Work("same", (FLOPS,))
-    data: list[Measure] = [measure for measure in (traffic, "global_store_sectors") if measure]
+    # New code that gives the same threads the same input has the same job, however often it stores.
+    same_input = not pair.same_code and all(pair.change(one) == 1 for one in (THREADS, "global_load_requests"))
+    data: list[Measure] = [measure for measure in (traffic, None if same_input else "global_store_sectors") if measure]
     if pair.same_code:
         data += [measure for measure in (threads, "global_load_requests") if measure]
     if agreeing := [measure for measure in data if _follows(pair, measure, scale)]:
@@ -102,7 +104,7 @@ def _by_flops(pair: Pair, threads: Measure | None, traffic: Measure | None) -> W
     if traffic and within(pair.change(traffic), SAME_COUNT):
         return Work("same", (traffic,))  # the same data by another method, such as a reduction with fewer steps
     unrelated = not within(scale, UNRELATED) and not within(pair.change("global_store_sectors"), SAME_COUNT)
-    if unrelated:
+    if unrelated and not same_input:
         return Work("different", (FLOPS,), scale)
     return Work("unknown")
 

@@ -13,7 +13,6 @@ from tests.fixes.runs import STEPS, altered, edits, measured, run_of
 
 # Steps whose edit the raw page does not show as the table names it.
 NAMED_OTHERWISE = {
-    ("channels_last", "fast-math"),  # integer divisions, which only the machine code shows
     ("triton_attention", "register-cap"),  # a matrix kernel is not judged by its warps
     ("triton_kernel_density", "atomics"),  # named for the barriers that went with them
 }

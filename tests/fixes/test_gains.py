@@ -10,7 +10,7 @@ from tests.fixes.runs import STEPS, altered, by_fix, measured, paying, run_of
 
 ONE_OF_EACH = {
     "coalesce": ("lattice_collide.none", "both"),
-    "bank-conflicts": ("tree_scan.none", "both"),
+    "bank-conflicts": ("shortest_paths.none", "both"),
     "divergence": ("payoff.precision", ""),
     "precision": ("drift.coalesce", "conversions"),
     "atomics": ("total.none", "hot-address"),

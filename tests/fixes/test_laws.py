@@ -11,7 +11,8 @@ from ncuinsight.explain.opportunities import advice_text
 from ncuinsight.fixes import form_of
 from ncuinsight.model.catalogue import launch as launch_metrics
 from ncuinsight.model.findings import CONFIDENCES
-from ncuinsight.perf.run import Run
+from ncuinsight.perf.ranges import NOISE
+from ncuinsight.perf.run import Run, within
 from tests.figures import figures_in
 from tests.fixes.runs import NAMES, STEPS, altered, by_fix, run_of
 from tests.paths import FIXTURES
@@ -92,6 +93,8 @@ def test_losing_a_counter_raises_neither_a_gain_nor_a_confidence(view):
             for fix, less in by_fix(altered(run, without=[key])).items():
                 full = whole.get(fix)
                 surer = full and full.pays and CONFIDENCES.index(less.confidence) < CONFIDENCES.index(full.confidence)
+                # Confidence steps up where the range clears 1, which the least change can tip.
+                surer = surer and not within(full.estimate.low, NOISE)
                 if less.pays and (surer or less.speedup > SLACK * (max(1, full.speedup) if full else 1)):
                     raised.append((name, key, fix))
     assert raised == []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ncuinsight.explain.advice import is_editable
-from ncuinsight.fixes import debug_build
+from ncuinsight.fixes import debug_build, form_of
 from ncuinsight.fixes.waste import waste_in
 from ncuinsight.model.decision import Bound, Decision
 from ncuinsight.model.estimates import CLEAR_GAIN, PAYS
@@ -19,6 +19,7 @@ from ncuinsight.perf.saturation import blamed_unit
 from ncuinsight.perf.way import is_worth_trying_first
 
 _LAUNCH_FIXES = ("block-size", "fewer-warps")
+_ODDS_OF_A_CONDITION = 0.7
 _BOUNDS: dict[str, Bound] = {
     "dram": "dram",
     "memory": "dram",
@@ -41,6 +42,8 @@ def decide(
 ) -> Decision:
     """`capturable`: another capture would collect more than this one has."""
     lead, with_others = _choose_lead(run, opportunities, together)
+    if run.limits.blind_spot == "host-link" and not run.nearly_full:  # no estimate allows for the link
+        lead, findings = None, [finding for finding in findings if finding.fix is None]
     cause = _choose_cause(findings, lead)
     decided = Decision(
         "ease-bound",
@@ -91,9 +94,14 @@ def _choose_lead(
 
 
 def _choose_paying(run: Run, paying: list[Opportunity]) -> Opportunity:
-    """Take the largest gain that surely applies, unless a safer or a smaller edit has most of it."""
-    if any(one.estimate and one.estimate.low >= PAYS and not one.flaw.conditional for one in paying):
-        paying = [one for one in paying if not one.flaw.conditional]
+    """Take the largest gain that surely applies, unless a safer or a smaller edit has most of it.
+
+    Where the machine code shows nothing against a fix, it may lead by a gain that makes up for the doubt.
+    """
+    sure = [one for one in paying if not one.flaw.conditional]
+    if any(one.estimate and one.estimate.low >= 1 for one in sure):
+        bold = run.code is not None and paying[0].speedup ** _ODDS_OF_A_CONDITION > sure[0].speedup
+        paying = paying if bold else sure
     most = paying[0].speedup
     if most >= CLEAR_GAIN:  # among small gains, the ranges differ by the kind of fix alone
         paying = sorted(paying, key=lambda one: not (one.worth_trying and PAYS * one.speedup > most))
@@ -103,7 +111,8 @@ def _choose_paying(run: Run, paying: list[Opportunity]) -> Opportunity:
         # Fewer warps cure the misses that a rewrite for reuse would, with the code as it is.
         if (one.fix, paying[0].fix) == ("fewer-warps", "reuse") and one.speedup >= CLEAR_GAIN:
             return one
-        if one.fix in _LAUNCH_FIXES and one.estimate and is_worth_trying_first(one.speedup, one.estimate.low, most):
+        is_smaller = one.fix in _LAUNCH_FIXES or (one.fix in paying[0].flaw.includes and not form_of(one.flaw).rebuilds)
+        if is_smaller and one.estimate and is_worth_trying_first(one.speedup, one.estimate.low, most):
             return one
     return paying[0]
 

@@ -52,6 +52,9 @@ def combine(run: Run, opportunities: Sequence[Opportunity]) -> Together | None:
     for one in sorted(sized[1:], key=lambda one: not _is_waste(one)):  # waste can make another fix lose
         if not (change and one.flaw.change) or (one.fix in OCCUPANCY_FIXES and change.blocks_per_sm):
             continue
+        if one.fix in sized[0].flaw.includes:
+            fixes.append(one.fix)
+            continue
         joined = join(change, one.flaw.change)
         estimate = estimate_rewrite(run.limits, joined, rebuilds=True)
         if estimate is None or (estimate.speedup * NOISE < best.speedup and not _is_waste(one)):

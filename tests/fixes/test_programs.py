@@ -1,0 +1,121 @@
+"""Other people's programs, from their raw pages, and what they taught about recipes that make several fixes at once."""
+
+import tarfile
+from functools import cache
+
+import pytest
+
+import ncuinsight
+from benchmarks.edits import score
+from benchmarks.source_pages import load_blind
+from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
+from ncuinsight.perf.pair import Pair
+from ncuinsight.perf.run import Run
+from ncuinsight.perf.work import compare_work
+from tests.fixes.runs import altered, by_fix, run_of
+from tests.fixes.test_from_code import load as load_classic
+
+
+@cache
+def read_pages(folder):
+    with tarfile.open(score.SETS[folder] / "launches.tar.xz") as archive:
+        return {file.name.removesuffix(".raw.csv"): archive.extractfile(file).read() for file in archive}
+
+
+def load(name, folder="first_trial"):
+    return load_blind(read_pages(folder)[name])
+
+
+def run_of_program(name, folder="first_trial"):
+    return Run(load(f"{name}.none", folder).launches[0])
+
+
+def name_changes(name, version, folder="first_trial"):
+    report = ncuinsight.compare(load(f"{name}.none", folder), load(f"{name}.{version}", folder))
+    return score.read_changes(report.to_dict())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "gain_found"), [("programs", 0.8), ("first_trial", 0.65)])
+def test_the_next_step_finds_most_of_the_gain(name, gain_found):
+    figures, fixed, _ = score.score(score.SETS[name])
+    assert figures["gain_found"] >= max(gain_found, 1.5 * fixed["gain_found"])
+    assert figures["median_error"] <= 0.3
+    assert figures["pair_named"] >= 0.8
+
+
+@pytest.mark.parametrize(("name", "fix", "gain"), [("poly-atax", "coalesce", 36.6), ("poly-2mm", "reuse", 14.7)])
+def test_a_recipe_that_takes_the_sum_out_of_memory_is_sized_with_that(name, fix, gain):
+    found = by_fix(run_of_program(name))[fix]
+    assert "keep-in-registers" in found.flaw.includes
+    assert found.estimate.low <= gain <= found.estimate.high
+
+
+def test_what_the_first_fix_includes_is_not_counted_again():
+    run = run_of_program("poly-bicg")
+    first, *others = list_opportunities(run)
+    included = [one for one in others if one.fix in first.flaw.includes]
+    assert {one.fix for one in included} == {"more-blocks"}
+    assert combine(run, [first, *included]).estimate == first.estimate
+
+
+def test_a_split_leaves_the_time_to_combine_its_parts():
+    run = run_of_program("hec-moe-align")
+    assert run["duration_ns"] / by_fix(run)["more-blocks"].speedup > 5000
+
+
+def test_data_in_host_memory_comes_before_any_fix_however_idle_the_link():
+    (kernel,) = ncuinsight.analyze(load("hec-halo-finder.none")).results.kernels
+    assert kernel.answer.fix is None
+    assert "host memory" in kernel.answer.headline
+    on_device = altered(run_of_program("hec-halo-finder"), host_memory_sectors=0)
+    assert on_device.limits.blind_spot is None
+
+
+def test_divisions_of_doubles_free_the_fp64_pipe():
+    found = by_fix(run_of_program("zeropoint", "programs"))["fast-math"]
+    assert (found.flaw.form, found.flaw.conditional) == ("doubles", True)
+    assert found.estimate.low <= 2.11 <= found.estimate.high
+
+
+def test_doubles_that_are_the_data_are_not_taken_for_a_slip():
+    run = run_of_program("hec-minife")
+    assert by_fix(altered(run, pipe_fp64_pct=90))["precision"].flaw.conditional
+
+
+def test_fuller_warps_also_relieve_l1():
+    run = run_of_program("rod-gaussian")
+    assert by_fix(altered(run, l1_throughput_pct=90))["block-size"].speedup > 1.5
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "folder", "fix"),
+    [
+        ("llmc-attention-backward", "v1", "first_trial", "less-work"),  # its loads went with its arithmetic
+        ("llmc-attention-backward", "v2", "first_trial", "more-blocks"),  # from one full wave
+        ("rod-dwt2d", "v2", "first_trial", "wider-loads"),  # the same loads, made earlier
+        ("upsample", "fast-math", "programs", "fast-math"),
+        ("convolution1D", "wider-loads", "programs", "wider-loads"),
+    ],
+)
+def test_a_pair_names_its_edit(name, version, folder, fix):
+    assert name_changes(name, version, folder)[0] == fix
+
+
+def test_new_code_that_computes_and_stores_less_from_the_same_loads_has_the_same_job():
+    pair = Pair(run_of_program("hec-ced"), Run(load("hec-ced.v1").launches[0]))
+    assert compare_work(pair).verdict != "different"
+
+
+def test_loads_that_a_store_could_alias_can_leave_the_loop():
+    (load, *_) = by_fix(run_of("motif_scan.bank-conflicts", "code"))["keep-in-registers"].locations
+    assert load.line == 17
+
+
+def test_divergence_is_sure_only_where_the_index_causes_it():
+    forms = {name: by_fix(run_of(name, "code"))["divergence"].flaw for name in ("bond_yields.none", "staged_copy.none")}
+    assert [(flaw.form, flaw.conditional) for flaw in forms.values()] == [("data", True), ("index", False)]
+
+
+def test_a_block_that_makes_one_atomic_is_not_told_to_reduce_first():
+    assert by_fix(Run(load_classic("residual.none").launches[0]))["atomics"].flaw.form == "per-block"

@@ -51,7 +51,9 @@ def find_causes(dataflow: Dataflow) -> dict[Op, dict[str, int]]:
     """Move the samples of waits for memory and at barriers, which fall on the instruction that is kept waiting.
 
     Of the loads that an instruction uses, the last one issued is the last to arrive. If it uses none, it shares a
-    scoreboard with the latest load. A warp that is leaving waits for its last store.
+    scoreboard with the latest load or asynchronous copy. A DEPBAR waits for copies, which in a pipelined loop come
+    after it. A wait at an mbarrier stays there: it may be for a tile, or for a free buffer. A warp that is leaving
+    waits for its last store.
     """
     nodes = [(node, node.op) for node in dataflow.list_nodes() if node.op]
     order = {op: place for place, (_, op) in enumerate(nodes)}
@@ -61,13 +63,25 @@ def find_causes(dataflow: Dataflow) -> dict[Op, dict[str, int]]:
         awaited = (source for source in sources if source and is_awaited(source))
         return max(awaited, key=lambda source: (order[source] < order[op], order[source]), default=None)
 
+    copies = [op for _, op in nodes if op.name == "LDGSTS"]
+
+    def find_copy(op: Op) -> Op | None:
+        """Of those that run about as often, the last before it, or else the last of the previous trip."""
+        alike = [copy for copy in copies if 2 * copy.row.executed > op.row.executed] or copies
+        return max(alike, key=lambda copy: (order[copy] < order[op], order[copy]), default=None)
+
     caused: dict[Op, dict[str, int]] = {op: {} for _, op in nodes}
     latest_load = latest_store = previous = None
     for node, op in nodes:
         for reason, count in op.row.samples.items():
             cause = None
-            if reason == "long_scoreboard":
-                cause = find_last(node, op, is_slow_load) or latest_load
+            if reason == "long_scoreboard" and previous and previous.name == "SYNCS" and op.name == "BRA":
+                cause = previous
+            elif reason == "long_scoreboard":
+                cause = find_last(node, op, is_slow_load)
+                if cause is None and previous and "DEPBAR" in (previous.name, op.name):
+                    cause = find_copy(op)
+                cause = cause or latest_load
             elif reason == "short_scoreboard":
                 cause = find_last(node, op, _is_short_wait)
             elif reason == "drain":
@@ -77,7 +91,7 @@ def find_causes(dataflow: Dataflow) -> dict[Op, dict[str, int]]:
             samples = caused[cause or op]
             samples[reason] = samples.get(reason, 0) + count
         latest_store = op if op.space == "global" and op.operation != "load" else latest_store
-        latest_load, previous = op if is_slow_load(op) else latest_load, op
+        latest_load, previous = op if is_slow_load(op) or op.name == "LDGSTS" else latest_load, op
     return caused
 
 

@@ -2,10 +2,10 @@
 
 from ncuinsight.model.estimates import Limit, Overflow, UnitLoad
 from ncuinsight.model.quantities import capitalised, counted, in_sentence, number, percent, quantity
+from ncuinsight.model.roofs import lowered_text
 
 AT_THE_ROOF = 0.98
 _LOW_ROOF_PCT = 85.0
-_LOWERED_BY = {"dram": " with such scattered access", "issue": " with this code's dispatch stalls"}
 _UNITS = {
     "dram": "DRAM bandwidth",
     "l2": "L2 bandwidth",
@@ -53,8 +53,7 @@ def at_roof_text(load: UnitLoad) -> str:
         most = "about all that it sustains"
     else:
         most = f"and{', going by these figures,' if load.inferred else ''} sustains about {percent(load.roof_pct)}"
-    lowered = _LOWERED_BY.get(load.unit, "") if load.roof_pct < _LOW_ROOF_PCT else ""
-    return f"{capitalised(load.name)} is at {at}, {most}{lowered}"
+    return f"{capitalised(load.name)} is at {at}, {most}{lowered_text(load) if load.roof_pct < _LOW_ROOF_PCT else ''}"
 
 
 def busiest_text(load: UnitLoad) -> str:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
+from ncuinsight.model.change import Change
 from ncuinsight.model.quantities import in_sentence
 from ncuinsight.model.threshold import Threshold
 
@@ -40,6 +41,8 @@ class UnitLoad(Struct, frozen=True):
     measured: bool = False  # other runs in the input showed where it levels off
     inferred: bool = False  # the roof is not the calibration's, but was read off the input
     outrun: bool = False  # and lies higher, since another run of the same code was faster than it would allow
+    usual_pct: float = 0.0  # the roof for the code that suits the unit best, in a long launch
+    own_pct: float = 0.0  # and for this code, before the launch's start-up is taken off
 
     @property
     def fullness(self) -> float:
@@ -91,6 +94,29 @@ class Doubt(NamedTuple):
     withheld: float = 0.0
 
 
+class Times(NamedTuple):
+    """What a duration goes to, in shares of today's."""
+
+    start_up: float = 0.0
+    stragglers: float = 0.0
+    instructions: float = 0.0
+    memory: float = 0.0
+    queues: float = 0.0
+    busiest: float = 0.0  # this and the next two are a matrix kernel's
+    overlap: float = 0.0
+    waits: float = 0.0
+
+
+class Workings(Struct, frozen=True):
+    """How a model came from today's duration to the new one, for a reader to follow."""
+
+    now: Times
+    after: Times
+    change: Change | None = None  # that the queueing model ran, with what it does to the caches' traffic
+    counted: tuple[tuple[str, UnitLoad, float], ...] = ()  # each unit, its load, and how full that model takes it to be
+    busy: tuple[tuple[str, float, float], ...] = ()  # of a matrix kernel: a unit's share of today's time, now and after
+
+
 class Estimate(Struct, frozen=True):
     """A speedup, with a range that should hold the truth nine times in ten."""
 
@@ -101,4 +127,4 @@ class Estimate(Struct, frozen=True):
     doubt: Doubt = field(default_factory=Doubt)
     overflow: Overflow | None = None  # where reuse may outgrow a cache enough to cost time
     suspect: Suspect | None = None  # a limit that the capture cannot show, and that holds this estimate down
-    busy: tuple[tuple[str, float, float], ...] = ()  # of a matrix kernel: a unit's share of today's time, now and after
+    workings: Workings | None = None

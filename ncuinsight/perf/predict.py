@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ncuinsight.model.change import Change
-from ncuinsight.model.estimates import Doubt, Estimate, Limit
+from ncuinsight.model.estimates import Estimate, Limit, Times, Workings
 from ncuinsight.perf.caches import Traffic
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.next_limit import limit_at
 from ncuinsight.perf.queueing import Network, Pace, Scenario
 from ncuinsight.perf.ranges import NOISE, doubt_of, exactly, spreads_of, with_range
 from ncuinsight.perf.unseen import hazard_of
-from ncuinsight.perf.workload import Shape, Workload
+from ncuinsight.perf.workload import Shape, Workload, station_of
 
 # Judgements, not fitted.
 PLAUSIBLE = 0.1  # a reading of the caches that is less likely than this stays out of the range
@@ -62,16 +62,19 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
         # Fewer warps can beat a roof, since they may take misses away.
         if offered < 1 or pace.speedup <= roof:
             return pace
-        return Pace(roof, pace.use)
+        return Pace(roof, pace.use, pace.times._replace(queues=pace.times.queues + 1 / roof - 1 / pace.speedup))
 
     if offered == 1 and change.only_occupancy:
         noise = 1.0 if shape.resident == work.shape.resident else NOISE
-        return Estimate(1.0, 1 / noise, noise, limit_at(limits, change, shape, pace_with(None)), Doubt())
+        same = Workings(network.times_now[False], network.times_now[False], change)
+        return Estimate(1.0, 1 / noise, noise, limit_at(limits, change, shape, pace_with(None)), workings=same)
     held = shape.filled * change.held_by_a_block
-    kept = lost = pace_with(caches.fading(held, change.l1_size) if caches else None)
+    fading = overflowing = caches.fading(held, change.l1_size) if caches else None
+    kept = lost = pace_with(fading)
     odds, overflow = 0.0, None
     if caches and caches.rereads >= PLAUSIBLE:
-        odds, lost = caches.rereads, pace_with(caches.overflowing(held, change.l1_size))
+        odds, overflowing = caches.rereads, caches.overflowing(held, change.l1_size)
+        lost = pace_with(overflowing)
         if kept.speedup >= OVERFLOW_MATTERS * lost.speedup:
             overflow = caches.overflow(held)
     speedup = math.pow(kept.speedup, 1 - odds) * math.pow(lost.speedup, odds)
@@ -83,13 +86,34 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
         speedup = hazard.trusted(speedup)
         suspect = hazard.suspect if modelled > SUSPECT_MATTERS * speedup else None
     doubt = doubt_of(limits, work, modelled, speedup, offered, held)
-    estimate = Estimate(speedup, speedup, speedup, limit, doubt, overflow, suspect)
+    after = _mix_times(kept, lost, odds)
+    ran = _with_traffic(change, overflowing if odds > 0.5 else fading, network)
+    workings = Workings(network.times_now[exposes_latency], after, ran, network.counted)
+    estimate = Estimate(speedup, speedup, speedup, limit, doubt, overflow, suspect, workings)
     if offered < 1 and caches:  # fewer warps may take misses away
         change = change.joined(Change(work={"dram": min(1.0, caches.overflowing(held).dram)}))
     estimate = with_range(limits, change, estimate, *spreads_of(limits, work, doubt, fewer=offered < 1))
     readings = (kept.speedup, lost.speedup, estimate.speedup)
     high = max(min(estimate.high, PAST_THE_ROOF * roof) if offered >= 1 else estimate.high, *readings)
     return replace(estimate, low=min(estimate.low, *readings), high=high)
+
+
+def _mix_times(kept: Pace, lost: Pace, odds: float) -> Times:
+    """Weigh the two readings of the caches so that the parts add up to the geometric mean of their durations."""
+    if not odds:
+        return kept.times
+    mean = math.pow(kept.speedup, odds - 1) * math.pow(lost.speedup, -odds)
+    first, second = mean * (1 - odds) * kept.speedup, mean * odds * lost.speedup
+    return Times(*(first * one + second * other for one, other in zip(kept.times, lost.times, strict=True)))
+
+
+def _with_traffic(change: Change, traffic: Traffic | None, network: Network) -> Change:
+    """Add what the caches then miss, more or less than today, to the work that a rewrite leaves."""
+    if traffic is None or not change.work:
+        return change
+    factors = {"l2": traffic.l2, "dram": traffic.dram}
+    work = {unit: change.work.get(unit, 1.0) * factors.get(station_of(unit), 1.0) for unit, _, _ in network.counted}
+    return replace(change, work=work, memory_latency=change.memory_latency * traffic.latency)
 
 
 def _scenario(limits: Limits, work: Workload, change: Change, factors: Mapping[str, float]) -> Scenario:

@@ -12,6 +12,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from ncuinsight.gpu.calibration import Queues
+from ncuinsight.model.estimates import Times, UnitLoad
 from ncuinsight.perf.workload import Shape, Station, Workload
 
 # At a roof, any small latency gives the measured duration, so the profile cannot show it. These floors are judgements.
@@ -35,6 +36,7 @@ class Pace(Struct, frozen=True):
 
     speedup: float
     use: Mapping[Station, float]
+    times: Times
 
 
 class Network:
@@ -50,17 +52,31 @@ class Network:
     def pace(self, scenario: Scenario, *, exposes_latency: bool = False, stragglers: float = 1.0) -> Pace:
         """`exposes_latency`: the change takes away warps or queues that hid it. `stragglers` scales their time."""
         latency, measured = self._floored_baseline if exposes_latency else self._baseline
-        duration, stay = self._duration(latency, scenario)
-        return self._pace(scenario, duration / measured, stay, stragglers)
+        duration, stay, own, memory = self._duration(latency, scenario)
+        return self._pace(scenario, duration / measured, stay, stragglers, own / measured, memory / measured)
 
-    def _pace(self, scenario: Scenario, relative_duration: float, stay: float, stragglers: float) -> Pace:
+    @cached_property
+    def times_now(self) -> dict[bool, Times]:
+        """Today's, by whether a change exposes latency."""
+        return {exposed: self.pace(self._as_measured, exposes_latency=exposed).times for exposed in (False, True)}
+
+    @cached_property
+    def counted(self) -> tuple[tuple[str, UnitLoad, float], ...]:
+        return tuple((one.unit, one.load, one.fullness) for one in self._work.demands if one.load and one.fullness)
+
+    def _pace(
+        self, scenario: Scenario, relative_duration: float, stay: float, stragglers: float, own: float, memory: float
+    ) -> Pace:
+        """`own` is the part of the duration that is left without queues, and `memory` the waits for memory in that."""
         work, shape = self._work, scenario.shape
         # Long blocks set the end whenever they start, so the more idle time they cause, the less else matters.
         movable = self._busy * (1 - work.straggler_share)
         waiting = 1 - work.ramp_share - movable
         rate = min(shape.resident, shape.blocks) / stay / shape.blocks
         use = {station: rate * share for station, share in scenario.use.items()}
-        return Pace(1 / (work.ramp_share + stragglers * waiting + movable * relative_duration), use)
+        parts = (movable * (own - memory), movable * memory, movable * (relative_duration - own))
+        times = Times(work.ramp_share, stragglers * waiting, *parts)
+        return Pace(1 / (work.ramp_share + stragglers * waiting + movable * relative_duration), use, times)
 
     def dram_latency(self, use: float) -> float:
         """Under this load, over the unloaded latency."""
@@ -97,8 +113,8 @@ class Network:
         latency = max(self._baseline[0], least * self._unqueued)
         return latency, self._duration(latency, self._as_measured)[0]
 
-    def _duration(self, latency: float, scenario: Scenario) -> tuple[float, float]:
-        """The kernel's duration, and a block's stay in a full wave."""
+    def _duration(self, latency: float, scenario: Scenario) -> tuple[float, float, float, float]:
+        """The kernel's duration; a block's stay in a full wave; the duration without queues; its waits for memory."""
         shape, share = scenario.shape, self._work.memory_share
         memory = latency * share * scenario.memory_latency
         own = latency * (1 - share) * scenario.compute_latency + memory
@@ -106,11 +122,12 @@ class Network:
         last = shape.most_blocks - full * resident
         last_stay = self._stay(own, memory, scenario, last, (shape.blocks - full * resident) / last)
         if not full:
-            return last_stay, last_stay
+            return last_stay, last_stay, own, memory
         stay = self._stay(own, memory, scenario, resident, 1.0)
         in_step = math.pow(min(1.0, own / stay), self._queues.drift)
         drifted = shape.blocks / resident * stay + self._queues.drifted_tail * own
-        return in_step * (full * stay + last_stay) + (1 - in_step) * drifted, stay
+        rounds = in_step * (full + 1) + (1 - in_step) * (shape.blocks / resident + self._queues.drifted_tail)
+        return in_step * (full * stay + last_stay) + (1 - in_step) * drifted, stay, rounds * own, rounds * memory
 
     def _stay(self, latency: float, memory: float, scenario: Scenario, resident: int, crowd: float) -> float:
         """A block's time on an SM that holds `resident`, while the average SM holds `crowd` times as many."""

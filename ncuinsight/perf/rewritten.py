@@ -52,7 +52,7 @@ class RewrittenNetwork(Network):
 
     def pace(self, scenario: Scenario, *, exposes_latency: bool = False, stragglers: float = 1.0) -> Pace:
         latency, explained = self._unloaded_baseline
-        duration, stay = self._duration(latency, scenario)
+        duration, stay, own, memory = self._duration(latency, scenario)
         bursts = max(0.0, self._busy - explained)
         left = scenario.bursts
         if left is None:
@@ -62,11 +62,12 @@ class RewrittenNetwork(Network):
         left *= min(1.0, _crowding(scenario.shape) / _crowding(self.work.shape))
         left *= min(1.0, _warps(self.work.shape) / _warps(scenario.shape))
         duration += bursts * left
-        relative = duration / (explained + bursts)
+        today = explained + bursts
+        relative = duration / today
         # The long blocks run the new code too. More blocks of the old code do not shorten them.
         if scenario.shape.blocks <= self.work.shape.blocks:
             stragglers *= relative
-        return self._pace(scenario, relative, stay, stragglers)
+        return self._pace(scenario, relative, stay, stragglers, own / today, memory / today)
 
     @cached_property
     def _unloaded_baseline(self) -> tuple[float, float]:

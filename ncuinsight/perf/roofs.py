@@ -57,7 +57,10 @@ _PIPES = {
     "load-store": "pipe_load_store_pct",
 }
 
-_Reading = tuple[str, str, float, float]  # unit, key, the share of the kernel that it covers, roof
+_BUSIEST_SLICE = ("l2_tags_max_pct", "l2_throughput_max_pct")
+
+# The unit, the key, the share of the kernel that it covers, the roof; and the usual roof, if the code can lower it.
+_Reading = tuple[str, str, float, float] | tuple[str, str, float, float, float]
 
 
 def counter_loads(launch: Launch, calibration: Calibration) -> tuple[UnitLoad, ...]:
@@ -72,8 +75,6 @@ def counter_loads(launch: Launch, calibration: Calibration) -> tuple[UnitLoad, .
     if _exceeds(launch, "compute_throughput_pct", compute):
         unit = "load-store" if distance_from_memory(launch, memory) < 1 else "compute"
         compute += _loads(launch, [(unit, "compute_throughput_pct", 1.0, roofs.unnamed)], working)
-    if _has_hot_line(launch, roofs):
-        memory = [replace(one, title="L2's busiest slice") if one.key == "l2_tags_max_pct" else one for one in memory]
     return tuple(_with_throttling(launch, load) for load in memory + compute)
 
 
@@ -139,11 +140,14 @@ def clamp(share: float) -> float:
 
 def _loads(launch: Launch, readings: Iterable[_Reading], working: float) -> list[UnitLoad]:
     loads = []
-    for unit, key, share, roof in readings:
+    for unit, key, share, roof, *usual in readings:
         value = launch.metrics.get(key)
         if value is not None and value >= 0:
-            load, usual = value * share, roof * working
-            loads.append(UnitLoad(unit, _TITLES[unit], key, load, max(usual, load), inferred=load > usual))
+            load, most, best = value * share, roof * working, usual[0] if usual else roof
+            title = "L2's busiest slice" if key in _BUSIEST_SLICE else _TITLES[unit]
+            loads.append(
+                UnitLoad(unit, title, key, load, max(most, load), inferred=load > most, usual_pct=best, own_pct=roof)
+            )
     return loads
 
 
@@ -175,20 +179,20 @@ def _with_throttling(launch: Launch, load: UnitLoad) -> UnitLoad:
 
 
 def _memory_readings(launch: Launch, roofs: Roofs) -> Iterator[_Reading]:
-    yield "dram", "dram_throughput_pct", 1.0, _dram_roof(launch, roofs)
+    yield "dram", "dram_throughput_pct", 1.0, _dram_roof(launch, roofs), roofs.dram
     if l2_is_streaming(launch):
         yield "l2", "l2_throughput_pct", 1.0, roofs.l2_streaming
     else:
         written = _share(launch, "l1_to_l2_bytes", "l2_to_l1_bytes") or 0
-        yield "l2", "l2_throughput_pct", 1.0, roofs.l2 * (1 - roofs.l2_write_cost * written)
+        yield "l2", "l2_throughput_pct", 1.0, roofs.l2 * (1 - roofs.l2_write_cost * written), roofs.l2
     yield "l2", "l2_output_pct", 1.0, roofs.l2_output
-    yield "l2", "l2_tags_max_pct", 1.0, roofs.hot_line if _has_hot_line(launch, roofs) else roofs.l2
+    yield "l2", "l2_tags_max_pct", 1.0, roofs.hot_line if _has_hot_line(launch, roofs) else roofs.l2, roofs.l2
     if not l2_is_streaming(launch):
         yield "l2", "l2_throughput_max_pct", 1.0, roofs.l2_streaming
     yield "l1", "l1_throughput_pct", active_share(launch) or 1.0, roofs.l1
     yield "shared", "shared_pipe_pct", 1.0, roofs.pipe
     if has_hot_slice(launch):
-        yield "atomic", "l2_atomic_max_pct", 1.0, hot_atomic_roof(launch, roofs)
+        yield "atomic", "l2_atomic_max_pct", 1.0, hot_atomic_roof(launch, roofs), roofs.l2
 
 
 def _has_hot_line(launch: Launch, roofs: Roofs) -> bool:
@@ -202,12 +206,12 @@ def _has_hot_line(launch: Launch, roofs: Roofs) -> bool:
 def _compute_readings(launch: Launch, roofs: Roofs) -> Iterator[_Reading]:
     active = active_share(launch) or 1.0
     issuing = active_share(launch, "scheduler_active_cycles") or active
-    yield "issue", "issue_active_pct", issuing, _issue_roof(launch, roofs)
+    yield "issue", "issue_active_pct", issuing, _issue_roof(launch, roofs), roofs.pipe
     yield "fp32", "pipe_fp32_heavy_pct", 1.0, roofs.pipe
     for unit, key in _PIPES.items():
         yield unit, key, active, roofs.pipe
-    yield "fp64", "pipe_fp64_pct", active, SLOW_FP64_ROOF if has_slow_fp64(launch) else roofs.pipe
-    yield "tensor", "pipe_tensor_pct", active, _tensor_roof(launch, roofs)
+    yield "fp64", "pipe_fp64_pct", active, SLOW_FP64_ROOF if has_slow_fp64(launch) else roofs.pipe, roofs.pipe
+    yield "tensor", "pipe_tensor_pct", active, _tensor_roof(launch, roofs), roofs.pipe
     if queued := launch.get("pipe_tcgen05_pct"):  # which runs products, and copies into tensor memory, in turn
         multiplies = (launch.get("pipe_tensor_pct") or 0) >= NEARLY_FULL * queued
         yield "tensor" if multiplies else "tcgen05", "pipe_tcgen05_pct", active, roofs.pipe

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ncuinsight.code.matrix import Feed, MatrixLoop, read_matrix_loop
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.model.change import Change
-from ncuinsight.model.estimates import Estimate, Limit
+from ncuinsight.model.estimates import Estimate, Limit, Times, Workings
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.perf.by_design import TUNED_LIBRARIES
 from ncuinsight.perf.measures import SHARED_PER_BLOCK
@@ -75,6 +75,12 @@ class Busy(NamedTuple):
     def overlapped(self, *others: float) -> float:
         """Give the time that it takes when all work at once."""
         return blend(*self.by_unit().values(), *others)
+
+    def split(self, time: float, ramp: float) -> Times:
+        """Say what goes into a duration that has these busy times, and of which `time` follows the start-up."""
+        rest = (1 - ramp) * time
+        busiest, all_units = min(rest, max(self.by_unit().values())), min(rest, self.overlapped())
+        return Times(ramp, busiest=busiest, overlap=all_units - busiest, waits=rest - all_units)
 
 
 def blend(*times: float) -> float:
@@ -156,7 +162,8 @@ class Tiles(Struct, frozen=True):
         limit = Limit("unit", unit, self.run.load_of(unit)) if longest > _SETS_THE_PACE * time else Limit("latency")
         dram = left.dram / self.busy.dram if self.busy.dram else 1.0
         busy = zip(("tensor", "l2", "l1", "dram"), self.busy.by_unit().values(), left.by_unit().values(), strict=True)
-        return replace(estimate_of(self.run, 1 / (ramp + (1 - ramp) * time), limit, dram), busy=tuple(busy))
+        workings = Workings(self.busy.split(1.0, ramp), left.split(time, ramp), busy=tuple(busy))
+        return replace(estimate_of(self.run, 1 / (ramp + (1 - ramp) * time), limit, dram), workings=workings)
 
 
 def reuse_of(rows: float, columns: float) -> float:

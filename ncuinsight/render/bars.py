@@ -11,6 +11,7 @@ from ncuinsight.model.catalogue import STALL_TITLES
 from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.quantities import capitalised, in_sentence, number, percent, times
 from ncuinsight.model.results import Accounting, KernelResult
+from ncuinsight.model.roofs import roof_text
 from ncuinsight.render import labels
 from ncuinsight.render.counters import behind_load
 
@@ -138,37 +139,29 @@ def _unit_row(loads: Sequence[UnitLoad | None], kernels: Sequence[KernelResult])
     known = [(kind, load, run) for kind, load, run in zip(_kinds(loads), loads, kernels, strict=True) if load]
     roofs = [(kind, load) for kind, load, _ in known if load.roof_pct < math.inf]
     return Row(
-        known[0][1].title,
+        " → ".join(dict.fromkeys(load.title for _, load, _ in known)),
         " → ".join(percent(load.load_pct) if load else _NOT_REPORTED for load in loads),
         [
             Bar(kind, min(load.load_pct, 100), tick=min(load.roof_pct, 100) if (kind, load) in roofs else None)
             for kind, load, _ in known
         ],
         keys=[key for _, load, run in known for key in behind_load(load, run)],
-        note=f"Roof: {' → '.join(_roof_text(load) for _, load in roofs)}.",
+        note=f"Roof: {' → '.join(dict.fromkeys(roof_text(load) for _, load in roofs))}.",
     )
-
-
-def _roof_text(load: UnitLoad) -> str:
-    if load.measured:
-        return f"{percent(load.roof_pct)}, inferred from where the runs level off"
-    if load.outrun:
-        return f"at least {percent(load.roof_pct)}, inferred from a faster run of the same code"
-    return f"{percent(load.roof_pct)}{', inferred from this run' if load.inferred else ''}"
 
 
 def _unit_caption(fullest: Sequence[UnitLoad]) -> str:
     first, last = fullest[0], fullest[-1]
     title, load = last.name, percent(last.load_pct)
     if len(fullest) == 1:
-        return f"Nearest its roof: {title}, at {load} of its peak. That roof is {_roof_text(last)}."
+        return f"Nearest its roof: {title}, at {load} of its peak. That roof is {roof_text(last)}."
     if first.unit == last.unit:
         caption = f"Nearest its roof: {title}, at {percent(first.load_pct)} of its peak before and {load} after."
     else:
         caption = f"Nearest its roof: {first.name} before ({percent(first.load_pct)}), {title} after ({load})."
     sides = zip(_kinds(fullest), fullest, strict=True)
     return caption + "".join(
-        f" The roof {side} is {_roof_text(one)}." for side, one in sides if one.measured or one.inferred
+        f" The roof {side} is {roof_text(one)}." for side, one in sides if one.measured or one.inferred
     )
 
 

@@ -18,6 +18,11 @@ _KEYS = {metric.title: key for key, metric in CATALOGUE.items()}
 _NOTABLE_WAIT = 0.03  # of all waiting
 _ACTIVE_SHARE = ("sm_active_cycles", "elapsed_cycles")
 _ISSUING_SHARE = ("scheduler_active_cycles", "elapsed_cycles")
+_BESIDE = {
+    "issue_active_pct": ("stall_dispatch_stall", "stall_not_selected"),
+    "l2_throughput_max_pct": ("l2_throughput_pct",),
+    "l2_tags_max_pct": ("l2_tags_pct",),
+}
 
 
 class _Watched(Mapping[str, float]):
@@ -56,7 +61,8 @@ def behind_figure(figure: Evidence, kernel: KernelResult) -> list[str]:
 
 
 def behind_load(load: UnitLoad, kernel: KernelResult) -> list[str]:
-    return _with_share(load.key, load.load_pct, kernel)
+    """With the counters that its roof depends on, and beside L2's busiest slice the average one."""
+    return [*_with_share(load.key, load.load_pct, kernel), *_BESIDE.get(load.key, ())]
 
 
 def behind_roofline(kernel: KernelResult) -> list[str]:

@@ -8,7 +8,7 @@ from ncuinsight.model.profile import Launch
 from ncuinsight.model.quantities import counted, listing, quantity
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
-from ncuinsight.render.labels import MISSING, amount
+from ncuinsight.render.labels import MISSING, achieved, amount
 
 
 def launch_facts(kernel: KernelResult) -> dict[str, str]:
@@ -28,7 +28,7 @@ def launch_facts(kernel: KernelResult) -> dict[str, str]:
         "Occupancy limited by": _limiters(kernel) or MISSING,
         "Not in the file, assumed no limit": _resources(kernel.occupancy.unknown if kernel.occupancy else ())
         or MISSING,
-        "Achieved occupancy": amount(launch.get("achieved_occupancy_pct"), "%"),
+        "Achieved occupancy": achieved(launch.get("achieved_occupancy_pct")),
     }
     return {title: value for title, value in facts.items() if value != MISSING}
 

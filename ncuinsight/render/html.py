@@ -14,6 +14,7 @@ from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.quantities import span_text
 from ncuinsight.model.report import Results
 from ncuinsight.model.results import KernelResult
+from ncuinsight.model.roofs import roof_text
 from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.render import (
     bars,
@@ -29,6 +30,7 @@ from ncuinsight.render import (
     sums,
     totals,
     triage,
+    workings,
 )
 from ncuinsight.render.roofline import plot_roofline
 from ncuinsight.render.source import Listing, align, list_source
@@ -98,6 +100,8 @@ def fill_page(template: str, **values: object) -> str:
             plots=plots,
             bars=bars,
             fixes=opportunities,
+            working=workings,
+            roof_text=roof_text,
             forecast=forecast,
             title_of=title_of,
             edit_summary=edit_summary,

@@ -104,8 +104,14 @@ def duration(kernel: KernelResult) -> str:
 
 def occupancy(kernel: KernelResult) -> str:
     """Theoretical occupancy, or achieved where the file has nothing else."""
-    theoretical, achieved = kernel.theoretical_pct, kernel.launch.get("achieved_occupancy_pct")
-    return f"{percent(achieved)} achieved" if theoretical is None and achieved else amount(theoretical, "%")
+    theoretical, measured = kernel.theoretical_pct, kernel.launch.get("achieved_occupancy_pct")
+    return f"{percent(measured)} achieved" if theoretical is None and measured else amount(theoretical, "%")
+
+
+def achieved(value: float | None) -> str:
+    """Keep a decimal, as theoretical occupancy does: 12.46% beside 12.5% is not 12%, nor 66.6% beside 66.7% 67%."""
+    text = amount(value, "%")
+    return text if value is None or "." in text else f"{round(value, 1):g}%"
 
 
 def pair_occupancy(comparison: Comparison) -> str:
@@ -200,7 +206,12 @@ def estimates(kernel: KernelResult) -> str:
 
 def evidence_value(evidence: Evidence) -> str:
     values = (evidence.value,) if evidence.before is None else (evidence.before, evidence.value)
-    return " → ".join(quantity(value, evidence.unit) for value in values)
+    return " → ".join(figure_text(evidence, value) for value in values)
+
+
+def figure_text(evidence: Evidence, value: float) -> str:
+    """Give either of its values."""
+    return achieved(value) if evidence.title == "Achieved occupancy" else quantity(value, evidence.unit)
 
 
 def missing_metrics(undecided: Undecided) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ncuinsight.explain.limits import limit_text
 from ncuinsight.explain.opportunities import advice_text, summary_text, symptom_text, title_of
-from ncuinsight.model.estimates import PAYS, Estimate, UnitLoad
-from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Opportunity, Together
+from ncuinsight.model.estimates import PAYS, Estimate
+from ncuinsight.model.opportunities import Opportunity, Together
 from ncuinsight.model.quantities import in_sentence, listing, roughly, span_text
 from ncuinsight.model.results import KernelResult
 from ncuinsight.render import labels
@@ -15,8 +15,6 @@ from ncuinsight.render.document import Block, Bullets, Paragraph, Strong
 from ncuinsight.render.sections import filled_table, name
 
 _MOST_PLACES = 2
-_MOST_CEILINGS = 3
-_BUSY = 0.5  # of its roof
 _LEAST_SPAN = 2.0  # the chart reaches at least this speedup, so that a small gain looks small
 _MARGIN = 1.1
 _NO_LOSS = 0.975  # is printed as 1x
@@ -26,7 +24,7 @@ _TOGETHER = "All together"
 
 def passages(kernel: KernelResult, rows: int) -> Iterator[Block]:
     """The best opportunities side by side, if there is a choice; then what the next step has not said of each."""
-    together = _together(kernel)
+    together = all_together(kernel)
     named = (kernel.answer.fix, *(together.fixes if together else ()))
     shown = [entry for place, entry in enumerate(kernel.opportunities) if place < rows or entry.fix in named]
     tabled = len(shown) > 1 and _has_a_gain(kernel)
@@ -66,13 +64,15 @@ def summary(entry: Opportunity, kernel: KernelResult) -> str:
 
 
 def advice(entry: Opportunity, kernel: KernelResult) -> str:
-    return advice_text(entry, kernel.launch) if entry.worth_trying and entry.fix != kernel.answer.fix else ""
+    """Also for a fix that may lose: its summary says to time it."""
+    wanted = entry.worth_trying or (entry.actionable and entry.pays)
+    return advice_text(entry, kernel.launch) if wanted and entry.fix != kernel.answer.fix else ""
 
 
 def chart(kernel: KernelResult) -> Chart | None:
     """Each fix's range with its estimate, on a log scale that starts at or below 1x."""
     gains = [(title_of(entry.fix), entry.estimate, entry.fix) for entry in kernel.opportunities if entry.estimate]
-    if together := _together(kernel):
+    if together := all_together(kernel):
         gains.append((_TOGETHER, together.estimate, _TOGETHER))
     if not gains or not _has_a_gain(kernel):
         return None
@@ -96,28 +96,14 @@ def chart(kernel: KernelResult) -> Chart | None:
     return Chart(rows, f"The speedup from each fix alone, on a log scale.{joined}", ticks)
 
 
-def list_ceilings(entry: Opportunity, kernel: KernelResult) -> list[tuple[UnitLoad, float, float]]:
-    """Give the busy units, each with the share of its work that the fix leaves and the speedup that it then allows.
-
-    There are none for a change of occupancy, whose costs the forecast has counted and its `change` does not hold.
-    """
-    if entry.fix in OCCUPANCY_FIXES:
-        return []
-    work = entry.flaw.change.work if entry.flaw.change else {}
-    left = [(load, work.get(load.unit, 1.0)) for load in kernel.loads if load.fullness]
-    units = [(load, share, 1 / max(1e-3, load.fullness * share)) for load, share in left]
-    tightest = sorted(units, key=lambda unit: unit[2])[:_MOST_CEILINGS]
-    return [unit for unit in units if unit is units[0] or unit in tightest or unit[0].fullness >= _BUSY]
-
-
-def _together(kernel: KernelResult) -> Together | None:
+def all_together(kernel: KernelResult) -> Together | None:
     if kernel.together and kernel.together.beats_each:
         return kernel.together
     return None
 
 
 def _has_a_gain(kernel: KernelResult) -> bool:
-    return any(entry.pays for entry in kernel.opportunities) or _together(kernel) is not None
+    return any(entry.pays for entry in kernel.opportunities) or all_together(kernel) is not None
 
 
 def _gain_cells(gain: Estimate | None) -> tuple[str, str, str]:

@@ -12,7 +12,7 @@ from ncuinsight.explain.opportunities import speedup_text
 from ncuinsight.model.forecast import WhatIf
 from ncuinsight.model.occupancy import Curve
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES
-from ncuinsight.model.quantities import percent, quantity, roughly, speed_change, times
+from ncuinsight.model.quantities import number, percent, quantity, roughly, speed_change, times
 from ncuinsight.model.results import Comparison, KernelResult, Sweep
 from ncuinsight.perf.way import best_way
 from ncuinsight.render import forecast, labels
@@ -78,7 +78,9 @@ def kernel_speed(kernel: KernelResult) -> Plot | None:
     if kernel.occupancy is None or len(forecast.curve(kernel)) < 2:
         return None
     here = _Measured(kernel.occupancy.warps_per_sm, 1.0, "this run", kernel.origin)
-    caption = f"The forecast for unchanged code, against this run's {here.warps} warps per SM."
+    achieved = kernel.launch.get("achieved_warps_per_sm")
+    caption = f"The forecast for unchanged code, against the {here.warps} warps that fit an SM now"
+    caption += f"; this run averaged {number(achieved)}." if achieved else "."
     ways = forecast.what_if(kernel)
     if kernel.answer.fix in ("fewer-warps", "less-shared-memory"):
         ways += filter(None, [best_way(kernel.forecast, kernel.answer.fix)])

@@ -50,9 +50,9 @@ def _host_link(subject: Run | Pair, run: Run, rate: float) -> Finding:
 def _finding(subject: Run | Pair, run: Run, ceiling: Ceiling) -> Finding:
     name = _NAMES[ceiling.unit]
     label = "Memory bandwidth" if ceiling.unit == "memory" else f"{name} bandwidth"
-    path = name
+    path = ceiling.load.title if ceiling.unit == "l2" else name
     if (ceiling.unit, ceiling.load.unit) == ("dram", "l2"):
-        path = "L2, which all of DRAM's traffic passes through,"
+        path = f"{ceiling.load.title}, which DRAM's traffic passes through,"
     queue = ", so extra warps only queue" if added_warps(subject) else ""
     return Finding(
         ID,

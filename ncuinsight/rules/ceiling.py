@@ -9,6 +9,7 @@ from ncuinsight.fixes.waste import waste_in
 from ncuinsight.model.estimates import UnitLoad
 from ncuinsight.model.findings import Confidence, Evidence, RuledOut, confidence
 from ncuinsight.model.quantities import capitalised, listing, percent, times
+from ncuinsight.model.roofs import lowered_text
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measured import FLAT, HIDDEN_ROOF, QUEUEING_LOSS
 from ncuinsight.perf.measures import WARPS
@@ -71,7 +72,7 @@ class Ceiling(Struct, frozen=True):
                 return f"{name} levels off at {load}, as the other runs in this input show"
             if self.load.fullness < FULL:
                 return f"{name} runs at {load}, so nearly saturated that more warps would mostly queue"
-            return f"{name} runs at {load}, about the most that it sustains in practice"
+            return f"{name} runs at {load}, about the most that it sustains in practice{lowered_text(self.load)}"
         earlier = subject.low.load_of(self.load.unit)
         if subject.expected == 1 or (subject.resized and subject.timing == "unchanged"):
             return f"{name} runs at {load} and limits both runs"
@@ -123,12 +124,15 @@ def below_its_roof(rule: str, run: Run, load: UnitLoad | None) -> RuledOut | Non
     if load.fullness >= NEARLY_FULL and run.forecast.verdict != "will-help":
         return None
     level = f"{capitalised(load.name)} runs at {percent(load.load_pct)} of its peak"
-    return RuledOut(rule, f"{level}, and could sustain {percent(load.roof_pct)}.")
+    return RuledOut(rule, f"{level}, and could sustain {percent(load.roof_pct)}{lowered_text(load)}.")
 
 
 def already_full(rule: str, run: Run) -> RuledOut:
     load = run.loads[0]
-    return RuledOut(rule, f"{capitalised(load.name)} is the limit, at {percent(load.load_pct)} of its peak.")
+    level = f"{percent(load.load_pct)} of its peak"
+    if lowered := lowered_text(load):
+        level += f"; it sustains {percent(load.roof_pct)}{lowered}"
+    return RuledOut(rule, f"{capitalised(load.name)} is the limit, at {level}.")
 
 
 def _ceiling(run: Run, load: UnitLoad) -> Ceiling:

@@ -1,5 +1,6 @@
 """What lets a reader check the verdict: counters, workings, traffic, and one figure for each unit."""
 
+import json
 import re
 
 import pytest
@@ -52,13 +53,13 @@ def test_the_verdict_is_checked_from_the_first_screen(visit):
     page.locator(".how").click()
     workings = page.locator(":focus")
     assert roughly(kernel.answer.estimate.speedup) in workings.inner_text()
-    assert workings.locator("tbody tr").first.inner_text().split()[1] == percent(kernel.loads[0].load_pct)
+    assert percent(kernel.loads[0].load_pct) in workings.locator("tbody td").first.inner_text()
 
     written = page.locator(".memory .link").nth(1).locator(".raw", has_text="Written")
     assert quantity(launch["l1_to_l2_bytes"], "byte") in written.inner_text()
     assert list(read_counters(written).values()) == [launch["l1_to_l2_bytes"]]
     level = page.locator(".memory .full")
-    assert level.locator("h5").inner_text() == kernel.loads[0].title
+    assert level.locator("h5").inner_text().lower() == kernel.loads[0].unit
     assert percent(kernel.loads[0].load_pct) in level.inner_text()
     assert percent(launch["l2_hit_rate_pct"]) in level.inner_text()
 
@@ -67,13 +68,19 @@ def test_a_matrix_kernels_gain_leads_to_its_units_busy_times(visit):
     report = ncuinsight.analyze(profile_of("matmul.t256s1"))
     page = visit(report.to_html())
     page.locator(".how").click()
-    *units, kernel = (float(cell.rstrip("%")) for cell in page.locator(":focus td:last-child").all_inner_texts())
+    units, (*parts, kernel) = (
+        [float(cell.partition("%")[0]) for cell in table.locator("td:last-child").all_inner_texts()]
+        for table in page.locator(":focus table").all()
+    )
     assert kernel == pytest.approx(100 / report.results.answer.estimate.speedup, abs=1)
-    assert kernel / 2 < max(units) <= kernel
+    assert kernel == pytest.approx(sum(parts), abs=1)
+    assert max(units) in parts
 
 
 def test_a_matrix_kernel_is_shown_no_block_size_that_its_answer_would_not_advise():
-    (kernel,) = ncuinsight.analyze(profile_of("splitk.s1")).results.kernels
+    report = ncuinsight.analyze(profile_of("splitk.s1"))
+    (kernel,) = report.results.kernels
+    assert json.loads(report.to_json())["kernels"][0]["what_if"] == []
     assert kernel.forecast.verdict == "wont-help"
     assert not plots.kernel_speed(kernel).ways
 

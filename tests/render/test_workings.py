@@ -1,0 +1,114 @@
+"""A reader can follow an estimate from today's duration, and a roof from the usual one."""
+
+from functools import cache
+
+import pytest
+from msgspec.structs import replace
+
+import ncuinsight
+from benchmarks.edits.score import SETS
+from benchmarks.source_pages import load_blind, read_pages
+from ncuinsight.code import read_code
+from ncuinsight.model.findings import Evidence
+from ncuinsight.model.quantities import percent
+from ncuinsight.model.roofs import roof_text
+from ncuinsight.render import labels, opportunities, plots, workings
+from ncuinsight.render.counters import behind_load
+from tests.render.samples import read_text
+from tests.tensor.stored import profile_of, raw_pages
+
+pytestmark = pytest.mark.slow
+
+CLASSIC = ("residual.none", "crop_volume.none", "mix_channels.none", "box_mean.none", "orbits.none", "row_energy.none")
+MATRIX = ("matmul.t256s1", "splitk.s1", "matmul.t32", "flash.t32", "l2order.rows")
+
+
+@cache
+def report_on(name):
+    if name in MATRIX:
+        return ncuinsight.analyze(profile_of(name))
+    return ncuinsight.analyze(load_blind(raw_pages("classic")[name], read_pages(SETS["classic"])[name]))
+
+
+def kernel_of(name):
+    return report_on(name).results.kernels[0]
+
+
+@pytest.mark.parametrize("name", CLASSIC + MATRIX)
+def test_the_parts_add_up_to_both_durations_and_no_estimate_beats_its_units(name):
+    kernel = kernel_of(name)
+    assert kernel.together
+    for entry in (*kernel.opportunities, kernel.together):
+        if estimate := entry.estimate:
+            _, now, after = zip(*workings.list_times(estimate, estimate.workings), strict=True)
+            assert (sum(now), sum(after)) == pytest.approx((1, 1 / estimate.speedup), abs=0.01)
+            assert min(*estimate.workings.now, *estimate.workings.after) >= -1e-9
+            assert all(estimate.speedup <= 1.05 * unit.allows for unit in workings.list_ceilings(estimate.workings))
+    best = kernel.opportunities[0]
+    if best.fix != "block-size":  # may be the mean of two readings
+        assert sum(best.estimate.workings.after) == pytest.approx(1 / best.speedup, rel=0.03)
+
+
+def test_the_warps_own_times_scale_by_the_factors_that_the_page_lists():
+    shown = kernel_of("mix_channels.none").opportunities[0].estimate.workings
+    assert shown.after.memory / shown.now.memory == pytest.approx(shown.change.memory_latency, rel=0.05)
+    assert shown.after.instructions / shown.now.instructions == pytest.approx(shown.change.compute_latency, rel=0.05)
+
+
+def test_all_fixes_together_have_their_own_workings():
+    kernel = kernel_of("crop_volume.none")
+    assert report_on("crop_volume.none").to_html().count('ceilings times"') == len(kernel.opportunities) + 1
+
+
+def test_a_limit_that_is_named_for_another_unit_than_the_tightest_is_explained():
+    estimate = kernel_of("residual.none").opportunities[0].estimate
+    ceilings = workings.list_ceilings(estimate.workings)
+    assert (min(ceilings, key=lambda unit: unit.allows).load.unit, estimate.next_limit.unit) == ("l1", "shared")
+    assert workings.reconcile(estimate, ceilings)
+    assert not workings.reconcile(replace(estimate, next_limit=replace(estimate.next_limit, unit="l1")), ceilings)
+
+
+@pytest.mark.parametrize(("name", "unit"), [("residual.none", "atomic"), ("crop_volume.none", "issue")])
+def test_a_lowered_roof_is_traced_from_the_usual_one(name, unit):
+    load = kernel_of(name).loads[0]
+    assert load.unit == unit
+    assert load.roof_pct < load.own_pct < load.usual_pct - 10
+    assert all(percent(step) in roof_text(load) for step in (load.roof_pct, load.own_pct, load.usual_pct))
+    assert roof_text(load) in read_text(report_on(name).to_html())
+
+
+def test_l2s_busiest_slice_is_named_and_leads_to_the_average():
+    kernel = kernel_of("mix_channels.none")
+    load = kernel.loads[0]
+    assert load.load_pct > kernel.launch["l2_throughput_pct"] + 5
+    assert "slice" in load.title
+    assert kernel.findings[0].summary.startswith(load.title)
+    assert "l2_throughput_pct" in behind_load(load, kernel)
+
+
+@pytest.mark.parametrize(("value", "text"), [(12.46, "12.5%"), (66.6, "66.6%"), (31.25, "31.25%"), (88.0, "88%")])
+def test_achieved_occupancy_is_as_exact_as_the_theoretical_beside_it(value, text):
+    assert labels.evidence_value(Evidence("Achieved occupancy", value, "%")) == text
+
+
+def test_the_forecast_tells_the_warps_that_fit_from_those_that_ran():
+    caption = plots.kernel_speed(kernel_of("splitk.s1")).caption
+    assert {"24", "4."} <= set(caption.split())
+
+
+def test_a_fix_that_should_be_timed_says_what_to_try():
+    kernel = kernel_of("mix_channels.none")
+    (reuse,) = (entry for entry in kernel.opportunities if entry.fix == "reuse")
+    assert reuse.may_lose
+    assert opportunities.advice(reuse, kernel)
+
+
+@pytest.mark.parametrize(
+    ("name", "opcode"),
+    [("splitk.s1", "LDGSTS"), ("matmul.t256", "LDGSTS"), ("wgmma.t256", "SYNCS"), ("matmul.t256s1", "LDG")],
+)
+def test_a_wait_for_tiles_is_charged_to_their_copies_in_the_loop_or_to_their_barrier(name, opcode):
+    executed = read_code(profile_of(name).launches[0]).executed
+    waits = {one: one.caused.get("long_scoreboard", 0) for one in executed if one.loop}
+    charged = sum(count for one, count in waits.items() if one.opcode.split(".")[0] == opcode)
+    assert charged > 0.8 * sum(waits.values())

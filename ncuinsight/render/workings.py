@@ -48,10 +48,12 @@ class Ceiling(NamedTuple):
     allows: float
 
 
-def list_times(estimate: Estimate, workings: Workings) -> list[tuple[str, float, float]]:
+def list_times(estimate: Estimate, workings: Workings, duration_ns: float | None) -> list[tuple[str, float, float]]:
     """Give each part's share of today's duration, now and with the fix. They add up to 1, and to the estimate."""
     rows = list(zip((_PARTS[part] for part in Times._fields), workings.now, workings.after, strict=True))
-    rest = 1 / estimate.speedup - sum(workings.after)
+    if workings.change and duration_ns:
+        rows.append(("Combining the blocks' results", 0.0, workings.change.added_ns / duration_ns))
+    rest = 1 / estimate.speedup - sum(after for _, _, after in rows)
     rows.append(
         (
             "Gain that is too unsure to count"

@@ -125,5 +125,5 @@ def test_no_gain_is_promised_beyond_a_limit_that_the_default_sections_hint_at():
 def test_the_chart_has_a_mark_for_each_way():
     report = ncuinsight.analyze(path_of("mhd_flux.default.raw.csv"))
     page, kernel = report.to_html(), report.to_dict()["kernels"][0]
-    assert page.count('<rect class="register-cap"') == len(caps_of(kernel))
-    assert page.count('<rect class="block-size"') == len(sizes_of(kernel))
+    assert page.count('<rect class="register-cap') == len(caps_of(kernel))
+    assert page.count('<rect class="block-size') == len(sizes_of(kernel))

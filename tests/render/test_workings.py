@@ -34,38 +34,48 @@ def kernel_of(name):
     return report_on(name).results.kernels[0]
 
 
+def fix_of(name, fix):
+    return next(entry for entry in kernel_of(name).opportunities if entry.fix == fix)
+
+
 @pytest.mark.parametrize("name", CLASSIC + MATRIX)
 def test_the_parts_add_up_to_both_durations_and_no_estimate_beats_its_units(name):
     kernel = kernel_of(name)
+    duration = kernel.launch["duration_ns"]
     assert kernel.together
     for entry in (*kernel.opportunities, kernel.together):
         if estimate := entry.estimate:
-            _, now, after = zip(*workings.list_times(estimate, estimate.workings), strict=True)
+            _, now, after = zip(*workings.list_times(estimate, estimate.workings, duration), strict=True)
             assert (sum(now), sum(after)) == pytest.approx((1, 1 / estimate.speedup), abs=0.01)
             assert min(*estimate.workings.now, *estimate.workings.after) >= -1e-9
             assert all(estimate.speedup <= 1.05 * unit.allows for unit in workings.list_ceilings(estimate.workings))
     best = kernel.opportunities[0]
     if best.fix != "block-size":  # may be the mean of two readings
-        assert sum(best.estimate.workings.after) == pytest.approx(1 / best.speedup, rel=0.03)
+        shown = best.estimate.workings
+        added = shown.change.added_ns / duration if shown.change else 0
+        assert sum(shown.after) + added == pytest.approx(1 / best.speedup, rel=0.03)
+        rows = workings.list_times(best.estimate, shown, duration)
+        assert not added or rows[-1][2] == added
 
 
 def test_the_warps_own_times_scale_by_the_factors_that_the_page_lists():
-    shown = kernel_of("mix_channels.none").opportunities[0].estimate.workings
+    shown = fix_of("mix_channels.none", "keep-in-registers").estimate.workings
     assert shown.after.memory / shown.now.memory == pytest.approx(shown.change.memory_latency, rel=0.05)
     assert shown.after.instructions / shown.now.instructions == pytest.approx(shown.change.compute_latency, rel=0.05)
 
 
 def test_all_fixes_together_have_their_own_workings():
-    kernel = kernel_of("crop_volume.none")
-    assert report_on("crop_volume.none").to_html().count('ceilings times"') == len(kernel.opportunities) + 1
+    kernel = kernel_of("box_mean.none")
+    assert report_on("box_mean.none").to_html().count('ceilings times"') == len(kernel.opportunities) + 1
 
 
 def test_a_limit_that_is_named_for_another_unit_than_the_tightest_is_explained():
-    estimate = kernel_of("residual.none").opportunities[0].estimate
+    estimate = fix_of("crop_volume.none", "wider-loads").estimate
     ceilings = workings.list_ceilings(estimate.workings)
-    assert (min(ceilings, key=lambda unit: unit.allows).load.unit, estimate.next_limit.unit) == ("l1", "shared")
-    assert workings.reconcile(estimate, ceilings)
-    assert not workings.reconcile(replace(estimate, next_limit=replace(estimate.next_limit, unit="l1")), ceilings)
+    assert (min(ceilings, key=lambda unit: unit.allows).load.unit, estimate.next_limit.unit) == ("l2", "dram")
+    assert "DRAM" in workings.reconcile(estimate, ceilings)
+    plain = replace(estimate, next_limit=replace(estimate.next_limit, unit="l2"))
+    assert "allows least" not in workings.reconcile(plain, ceilings)
 
 
 @pytest.mark.parametrize(("name", "unit"), [("residual.none", "atomic"), ("crop_volume.none", "issue")])
@@ -97,10 +107,9 @@ def test_the_forecast_tells_the_warps_that_fit_from_those_that_ran():
 
 
 def test_a_fix_that_should_be_timed_says_what_to_try():
-    kernel = kernel_of("mix_channels.none")
-    (reuse,) = (entry for entry in kernel.opportunities if entry.fix == "reuse")
+    reuse = fix_of("box_mean.none", "reuse")
     assert reuse.may_lose
-    assert opportunities.advice(reuse, kernel)
+    assert opportunities.advice(reuse, kernel_of("box_mean.none"))
 
 
 @pytest.mark.parametrize(

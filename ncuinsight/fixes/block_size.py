@@ -71,7 +71,7 @@ def _advise(flaw: Flaw, launch: Launch) -> str:
         advice = f"{opening}, with the grid and any per-block arrays sized to match."
         assumed, other = "the grid follows the block size", "the grid stays, as with a block for each row"
     if has_2d_blocks(launch):
-        advice += f" Give them {min(threads, WARP_SIZE)} threads along threadIdx.{_find_contiguous_axis(launch)}."
+        advice += f" Give them {min(threads, WARP_SIZE)} threads along {_find_contiguous_axis(launch)}."
     if (otherwise := flaw.figures.get("speedup_otherwise")) is None:
         return advice
     return (

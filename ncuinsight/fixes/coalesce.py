@@ -338,8 +338,8 @@ def _advise_on_access(access: Access, code: Code) -> str | None:
         )
     if _walks_in_order(access):
         return (
-            f"{where}: each walks a row of its own, in order. Let the block load 32 columns of its rows at a time into "
-            "a __shared__ tile[rows][33], along the rows, and step through that; or store the array transposed."
+            f"{where}: each walks a row of its own, in order. Step through a __shared__ tile[rows][33] of 32 columns "
+            f"at a time, which the block {access.operation}s along the rows; or store the array transposed."
         )
     if access.run_bytes > access.bytes and access.contiguous_axis is None:
         return (

@@ -113,7 +113,7 @@ _ARITHMETIC = Form(
     symptoms=("The FP64 pipe is {fp64_pct:%} utilised.", "It appears to compute in double precision."),
     advice="Give every floating-point literal an f suffix, as in 0.5f, and cast M_PI; call sqrtf, expf and powf; and "
     "declare the variables float. -Xptxas --warn-on-double-precision-use reports any that is left.",
-    condition="seven digits are enough for this computation, since its data is double",
+    condition="seven digits are enough for this computation",
     locate=ByOpcode(
         "FP64 instructions and conversions", "executed", r"D(ADD|MUL|FMA|SETP|MNMX).*|.*\.F64.*|MUFU\.\w+64H"
     ),

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 import ncuinsight
 from ncuinsight.explain.advice import Bound, Flaw, advise_on_bound, advise_on_flaw, is_editable
 from ncuinsight.explain.opportunities import advice_text
-from ncuinsight.fixes import FIXES, FIXES_BY_ID
+from ncuinsight.fixes import FIXES, FIXES_BY_ID, more_blocks
 from ncuinsight.model.names.languages import language_of
+from ncuinsight.perf.run import Run
 from tests.fixes.runs import altered, run_of
 from tests.paths import FIXTURES
 
@@ -107,6 +108,47 @@ def test_every_fix_has_words_and_advice_for_whoever_wrote_the_kernel(workload, f
     assert advise_on_flaw(Flaw(fix, form="", figures={}), cuda)
     for launch in (triton, numba):
         assert not OF_CUDA_ALONE.search(advise_on_flaw(Flaw(fix, form="", figures={}), launch))
+
+
+def test_a_triton_kernel_with_a_small_grid_is_advised_in_tritons_terms(workload):
+    launch = workload("triton_configs", named("softmax w16")).launch
+    flaw = more_blocks.find(altered(Run(launch), grid_size=16, waves_per_sm=0.03))
+    assert "tl.atomic_add" in advise_on_flaw(flaw, launch)
+
+
+@pytest.fixture
+def by_language(workload):
+    numba = workload("numba_cupy", called("push")).launch
+    return {
+        "triton": workload("triton_configs", named("softmax w16")).launch,
+        "numba": numba,
+        "cupy": workload("numba_cupy", called("cupy_sum")).launch,
+        "fortran": replace(numba, kernel="push(float *)", mangled=None, source_suffixes=(".cuf",), block=(16, 16, 1)),
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fix", "form", "languages"),
+    [
+        ("atomics", "per-block", "triton numba fortran"),
+        ("fast-math", "doubles", "triton numba fortran cupy"),
+        ("fast-math", "integer-division", "triton numba fortran"),
+        ("wider-loads", "ahead", "numba fortran"),
+    ],
+)
+def test_a_form_that_the_usual_edit_cannot_cure_gets_another(by_language, fix, form, languages):
+    for launch in map(by_language.get, languages.split()):
+        assert advise_on_flaw(Flaw(fix, form=form), launch) != advise_on_flaw(Flaw(fix, form=""), launch)
+
+
+@pytest.mark.slow
+def test_no_form_is_worded_in_c_for_another_language(by_language):
+    for flaw in (Flaw(fix.id, form=form) for fix in FIXES for form in fix.forms):
+        for language, launch in by_language.items():
+            advice = advise_on_flaw(flaw, launch) or ""
+            assert not OF_CUDA_ALONE.search(advice), (language, advice)
+            assert not re.search(r"(?<!cuda\.)(threadIdx|blockDim)", advice), (language, advice)
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Advice for Fortran and Julia, without C's syntax. In both, an array's first index is the contiguous one."""
 
 from ncuinsight.explain.advice import cuda
+from ncuinsight.explain.advice.plain import FOR_DOUBLES, READ_AHEAD
 from ncuinsight.fixes import FIXES_BY_ID
 from ncuinsight.fixes.more_blocks import grid_target_text
 from ncuinsight.model.decision import Bound
@@ -15,6 +16,12 @@ _TEXTS = {
     "along it.",
     "precision": "Declare the variables and write the constants in single precision, where doubles are not needed.",
     "wider-loads": "Give each thread four elements, and read all four into variables before using any.",
+    "wider-loads/ahead": READ_AHEAD,
+    "atomics/per-block": "Launch only a few blocks per SM, and let each loop over the data, so that it combines many "
+    "updates.",
+    "fast-math/doubles": FOR_DOUBLES,
+    "fast-math/integer-division": "Make each integer divisor a constant that is known when compiling. Take rows and "
+    "columns from a two-dimensional grid, not from one index.",
     "debug-build": "Build without the device's debug option, and profile again.",
 }
 

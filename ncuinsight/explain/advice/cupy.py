@@ -1,5 +1,6 @@
 """Advice for the kernels that CuPy generates, whose user chooses only the arrays and the operations."""
 
+from ncuinsight.explain.advice.plain import FOR_DOUBLES
 from ncuinsight.model.decision import Bound
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.opportunities import Flaw
@@ -20,6 +21,7 @@ _TEXTS = {
     "cupy.add.reduceat. Otherwise write a cupy.RawKernel that adds up in shared memory first.",
     "fast-math": "If a few bits of accuracy can go, write it as a cupy.ElementwiseKernel with "
     "options=('--use_fast_math',).",
+    "fast-math/doubles": FOR_DOUBLES,
     "debug-build": "Unset CUPY_CUDA_COMPILE_WITH_DEBUG, and profile again.",
 }
 

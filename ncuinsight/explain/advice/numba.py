@@ -1,6 +1,7 @@
 """Advice for Numba's CUDA kernels. What is about the launch alone is as in CUDA C++."""
 
 from ncuinsight.explain.advice import cuda
+from ncuinsight.explain.advice.plain import FOR_DOUBLES, READ_AHEAD
 from ncuinsight.fixes.more_blocks import grid_target_text
 from ncuinsight.fixes.tally import has_2d_blocks
 from ncuinsight.model.decision import Bound
@@ -18,10 +19,13 @@ _TEXTS = {
     "start sums from float32(0), cast integers before they meet floats, and pass float32 arrays and scalars.",
     "atomics": "Accumulate each block's updates in a cuda.shared.array, call cuda.syncthreads(), then make one "
     "cuda.atomic.add to global memory for each bin. Give each thread many elements, so that there are few blocks.",
+    "atomics/per-block": "Launch only a few blocks per SM, and loop over the data in steps of cuda.gridsize(1), so "
+    "that each block combines many updates.",
     "atomics/shared": "Sum within each warp first with cuda.shfl_down_sync, or give each warp its own row of the "
     "shared array.",
     "wider-loads": "Give each thread four elements, cuda.gridsize(1) apart, and read all four into variables before "
     "using any.",
+    "wider-loads/ahead": READ_AHEAD,
     "reuse": "Load each block's inputs once into a cuda.shared.array, call cuda.syncthreads() and compute from it; "
     "let each thread keep several outputs in variables.",
     "reuse/shared": "Let each thread compute several outputs, so that a value read from the shared array is used "
@@ -35,6 +39,9 @@ _TEXTS = {
     "more work per thread between barriers.",
     "fast-math": "If a few bits of accuracy can go, compile with cuda.jit(fastmath=True), and keep the arguments of "
     "math functions float32.",
+    "fast-math/doubles": FOR_DOUBLES,
+    "fast-math/integer-division": "Make the divisor of each // and % a global or a closure's variable, which Numba "
+    "compiles as a constant. Take rows and columns from cuda.grid(2), not from one index.",
     "tensor-cores": "Numba does not use the tensor cores: hand the product to cupy.matmul, with float16 arrays or "
     "with CUPY_TF32=1.",
     "tensor-cores/int8": "Numba does not use the tensor cores. If the factors are bytes, hand the product to "

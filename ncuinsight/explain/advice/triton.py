@@ -2,6 +2,7 @@
 
 import math
 
+from ncuinsight.explain.advice.plain import FOR_DOUBLES
 from ncuinsight.fixes.more_blocks import grid_target_text
 from ncuinsight.fixes.pipeline import ENOUGH
 from ncuinsight.fixes.tiled import split_keys_text
@@ -33,11 +34,16 @@ _TEXTS = {
     "precision": "Pass float32 tensors, and cast any tl.float64 value with x.to(tl.float32) as soon as it is loaded.",
     "atomics": "Reduce the tile with tl.sum first and call tl.atomic_add once per program, with sem='relaxed'; or "
     "store each program's partial result and add them up in a second kernel.",
+    "atomics/per-block": "Launch only a few programs per SM: let each loop over tiles with tl.range, and call "
+    "tl.atomic_add once after that loop.",
     "reuse": "Give each program a larger tile of outputs, and load what they share once, outside the loop.",
     "barriers": "Reduce once, after the loop: accumulate a whole tile inside it, and call tl.sum or tl.max at the end. "
     "A lower num_warps also shortens each reduction.",
     "fast-math": "Use tl.exp2 and tl.rsqrt in place of libdevice calls, and multiply by a reciprocal that is computed "
     "once.",
+    "fast-math/doubles": FOR_DOUBLES,
+    "fast-math/integer-division": "Declare the divisor of each // and % as tl.constexpr, or take rows and columns "
+    "from two axes of the grid.",
     "tensor-cores": "Write the product as tl.dot on tiles of at least 16x16, with float16 or bfloat16 inputs, or with "
     "input_precision='tf32' for float32.",
     "tensor-cores/int8": "If the factors are bytes, write the product as tl.dot on int8 tiles of at least 32x32.",
@@ -92,7 +98,7 @@ def advise_on_flaw(flaw: Flaw, launch: Launch) -> str | None:
                 f"Split the loop along K among {flaw.count('split')} programs on another grid axis, and combine their "
                 f"float32 sums with tl.atomic_add or in a second kernel.{split_keys_text(flaw)}"
             )
-        case "more-blocks", "" | "last-wave":
+        case "more-blocks", "" | "small-grid" | "serial" | "last-wave":
             return _advise_on_grid(flaw, launch)
         case "local-memory", _:
             return _advise_on_spills(launch)

@@ -148,8 +148,8 @@ def design_text(launch: Launch, design: Design) -> str:
 
 
 def _why_by_design(launch: Launch, occupancy: Occupancy, design: Design) -> str:
-    limiters = listing(in_sentence(LIMITER_TITLES[limiter]) for limiter in occupancy.limiters)
-    limited = f", limited by {limiters}" if occupancy.limiters else ""
+    limiters = [in_sentence(LIMITER_TITLES[limiter]) for limiter in occupancy.limiters]
+    limited = f", limited by {listing(limiters)}" if limiters else ""
     allows = f"As {design_text(launch, design)}, it allows {percent(occupancy.theoretical_pct)} occupancy{limited}."
     if design == "library":
         return allows

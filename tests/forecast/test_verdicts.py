@@ -150,6 +150,13 @@ def test_a_users_kernel_can_be_low_by_design_but_not_through_shared_memory_alone
     assert (found.verdict, found.design) == ("low-by-design", design)
 
 
+def test_a_kernel_can_be_low_by_design_where_the_file_does_not_show_what_limits_it():
+    launch = lab("triton_tuning")[0]
+    kernel = judged(changed(launch, **{key: None for key in launch.metrics if "shared" in key}))
+    assert (kernel.forecast.verdict, kernel.occupancy.limiters) == ("low-by-design", ())
+    assert "6.25%" in figures_in(kernel.verdict_reason)
+
+
 def test_another_gpu_gets_a_caveat_and_a_wider_range():
     launch = lab("chase")[0]
     hopper, other = judged(launch), judged(replace(launch, compute_capability=(10, 0)))

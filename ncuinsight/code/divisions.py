@@ -32,8 +32,8 @@ def _starts_division(op: Op) -> bool:
 
 
 def _is_division_routine(body: list[Op]) -> bool:
-    """The compiler's own routines touch no memory, and have at most the line of a closing brace."""
-    is_slow_path = len(body) < _LONGEST_SLOW_PATH and len({op.row.source for op in body} - {None}) <= 1
+    """The compiler's own routines touch no memory, and all of one has the line of a closing brace."""
+    is_slow_path = len(body) < _LONGEST_SLOW_PATH and len({op.row.source for op in body} - {None}) == 1
     return (is_slow_path or any(map(_starts_division, body[:32]))) and not any(op.operation for op in body)
 
 

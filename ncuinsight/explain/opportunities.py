@@ -63,6 +63,8 @@ def worth_text(opportunity: Opportunity, decision: Decision) -> str:
         promise = f"If {condition}, {promise}" if condition else capitalised(promise)
         if opportunity.may_lose:
             return f"{promise}, so time it: it could also lose."
+        if decision.opportunity and opportunity.fix in decision.opportunity.flaw.includes:
+            return f"{promise}. The next step includes this."
         return f"{promise}; the limit is {_next_limit_text(opportunity, estimate.next_limit, decision)}."
     if opportunity.speedup_after:
         return (

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ncuinsight.code import opcodes
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Cause, Fix, Form
@@ -66,10 +67,15 @@ def find(run: Run) -> Flaw | None:
 
 
 def _claims_slots(run: Run) -> bool:
-    """Whether most atomics swap a value in, as a hash table's do. Only sums and the like can be combined."""
-    rows = [one for one in run.code.executed if one.opcode.startswith(("ATOMG", "ATOM.", "RED"))] if run.code else []
-    swaps = sum(one.instruction.threads for one in rows if ".CAS" in one.opcode or ".EXCH" in one.opcode)
-    return 2 * swaps > sum(one.instruction.threads for one in rows)
+    """Whether most atomics swap a value in, as a hash table's do. Only sums and the like can be combined.
+
+    A swap in a loop that computes with floats is one of those, retried until it wins.
+    """
+    executed = run.code.executed if run.code else ()
+    computing = {one.loop for one in executed if one.loop and one.opcode.partition(".")[0] in opcodes.FLOAT}
+    atomics = [one for one in executed if one.opcode.startswith(("ATOMG", "ATOM.", "RED.", "REDG"))]
+    swaps = (one for one in atomics if (".CAS" in one.opcode or ".EXCH" in one.opcode) and one.loop not in computing)
+    return 2 * sum(one.instruction.threads for one in swaps) > sum(one.instruction.threads for one in atomics)
 
 
 def _change(run: Run) -> Change:

@@ -166,7 +166,7 @@ def _staged(run: Run, worst: Access | None) -> float:
     """Give the factor on the waits where a recurrence's rows go through a tile, which is loaded all at once."""
     if not (worst and worst.loop and _walks_in_order(worst)) or not below(run.get(WAVES), 1):
         return 1.0
-    return share(worst.loop.loads_in_flight, _TILE_LOADS)
+    return share(worst.loop.loads_in_flight, _TILE_LOADS) or 1.0
 
 
 def _walks_in_order(access: Access) -> bool:

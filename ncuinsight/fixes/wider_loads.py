@@ -315,8 +315,8 @@ def _advise(flaw: Flaw, launch: Launch) -> str:
         takes = f"{capitalised(name_access(slowest))} takes {counted(slowest.bytes, 'byte')}"
         if slowest.pattern == "contiguous" and slowest.sectors > _ALIGNED * slowest.ideal_sectors:
             return (
-                f"{takes}, from rows that are not aligned. Pad the rows to a multiple of 16 bytes and {vectors}; or "
-                "give each thread four elements blockDim.x apart, and issue all four loads before using any."
+                f"{takes}, and a warp's do not start at a multiple of 32. Give each thread four elements and issue all "
+                f"four loads before using any; or pad the rows, take a halo by itself, and {vectors}."
             )
         return f"{takes}: {vectors}."
     more = "Unroll the loop" if slowest.loop and slowest.pattern != "chase" else "Give each thread four elements"

@@ -4,11 +4,13 @@ import tarfile
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.edits import score
 from benchmarks.source_pages import load_blind
 from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
+from ncuinsight.model.instructions import Instruction, InstructionTable
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.work import compare_work
@@ -119,3 +121,15 @@ def test_divergence_is_sure_only_where_the_index_causes_it():
 
 def test_a_block_that_makes_one_atomic_is_not_told_to_reduce_first():
     assert by_fix(Run(load_classic("residual.none").launches[0]))["atomics"].flaw.form == "per-block"
+
+
+@pytest.mark.parametrize(("step", "can_combine"), [("FMNMX R5, R4, R8, !PT", True), ("VIADD R2, R2, 0x8", False)])
+def test_a_retried_maximum_can_be_combined_and_a_probe_for_a_free_slot_cannot(step, can_combine):
+    listing = ["S2R R2, SR_TID.X", step, "ATOMG.E.CAS.STRONG.GPU PT, R4, [R2], R4, R5"]
+    listing += ["ISETP.NE.AND P0, PT, R4, R6, PT", "@P0 BRA 0x10", "EXIT"]
+    rows = (
+        Instruction(16 * place, sass, executed=1, active_threads=32, threads=16 if sass[0] == "@" else 32)
+        for place, sass in enumerate(listing)
+    )
+    launch = replace(run_of_program("hec-linearprobing").launch, table=InstructionTable(tuple(rows)))
+    assert ("atomics" in by_fix(Run(launch))) == can_combine

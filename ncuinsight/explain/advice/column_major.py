@@ -11,7 +11,7 @@ from ncuinsight.model.profile import Launch
 _SUFFIXES = {".f", ".f90", ".f95", ".f03", ".f08", ".cuf", ".jl"}
 _TEXTS = {
     "coalesce": "Let the thread's x index run along the array's first dimension, and keep an array for each field of a "
-    "structure. Where a thread walks a column of its own, let a warp walk it.",
+    "structure. Where a thread walks a column of its own in independent steps, let a warp walk it.",
     "bank-conflicts": "Make the shared array's first dimension one element longer, or let the thread's x index run "
     "along it.",
     "precision": "Declare the variables and write the constants in single precision, where doubles are not needed.",

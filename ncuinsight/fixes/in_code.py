@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from ncuinsight.fixes.locations import Locator, Weights
 from ncuinsight.fixes.tally import share
 from ncuinsight.model.code import Access, Code, Executed, Loop, Stretch
+from ncuinsight.perf.measures import FLOPS
+from ncuinsight.perf.run import Derived, Run
 
 _OVERHEAD = ("indices", "divisions", "tests", "moves")
 
@@ -58,3 +60,20 @@ def name_access(access: Access) -> str:
     """Give a phrase such as "the load at add.cu:9"."""
     place = f" at {access.source.file}:{access.source.line}" if access.source else ""
     return f"the {access.operation}{place}" if place else f"the busiest {access.operation}"
+
+
+def _count_asked_bytes(run: Run) -> float | None:
+    if run.code is None:
+        return None
+    loads = (one for one in run.code.accesses if (one.space, one.operation) == ("global", "load"))
+    return sum(load.bytes * load.total("threads") for load in loads)
+
+
+def _count_arithmetic(run: Run) -> float | None:
+    if run.code is None:
+        return run.get(FLOPS) or None
+    return sum(one.instruction.threads for one in run.code.executed if one.purpose == "arithmetic") or None
+
+
+BYTES_LOADED = Derived("Bytes that the threads load", "byte", _count_asked_bytes)
+ARITHMETIC = Derived("Arithmetic of all threads", "", _count_arithmetic)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ncuinsight.fixes import effects, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
-from ncuinsight.fixes.in_code import add_up, by_accesses, share_of_load_waits
+from ncuinsight.fixes.in_code import ARITHMETIC, BYTES_LOADED, add_up, by_accesses, share_of_load_waits
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
 from ncuinsight.gpu.architectures import SECTOR_BYTES, WARP_SIZE
 from ncuinsight.model.change import Change
@@ -16,7 +16,7 @@ from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.measures import THREADS
 from ncuinsight.perf.pair import Pair
-from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
+from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio, within
 
 ID = "keep-in-registers"
 OVERWRITTEN = Threshold(2, "bytes stored for each that stays", "What is stored once is in L2 or has gone to DRAM.")
@@ -41,11 +41,15 @@ def list_round_trips(code: Code) -> list[Access]:
     """List the accesses that registers could replace. Across a barrier, other threads may need what is stored."""
     # Registers cannot be indexed, so no other access of a loop may wander through the same array.
     indexed = {(one.loop, one.space, one.arrays) for one in code.accesses if one.step != 0}
+    # An atomic on floats may be a loop that loads its word again until it wins.
+    retrying = {one.loop for one in code.accesses if one.operation == "atomic" and one.step == 0}
 
     def can_stay(access: Access) -> bool:
         loop = access.loop
         if not loop or access.step != 0:
             return (access.space, access.operation) == ("global", "load")
+        if loop in retrying:
+            return False
         alone = access.space != "local" and (loop, access.space, access.arrays) not in indexed
         return alone and (access.repeats == "stored" or loop in storing) and loop.trips >= 2 and not loop.synchronises
 
@@ -162,11 +166,19 @@ def was_made(pair: Pair) -> bool:
     if not (pair.before.code and pair.after.code):  # L2 hides the overwriting of a small array, but a pair shows it
         same_threads = pair.change(THREADS) == 1 and below(pair.change("global_load_requests"), 0.8)
         return below(pair.change("global_store_sectors"), 0.2) and (found or (same_threads and _stores_less(pair)))
+    if _loads_less_in_each_thread(pair):
+        return True
     if not found:
         return False
     before, after = (add_up(list_round_trips(code), "threads") for code in (pair.before.code, pair.after.code))
     fewer_bytes = any(below(pair.change(key), 0.8) for key in ("global_sectors_ideal", "shared_ideal_wavefronts"))
     return after < before / 8 and fewer_bytes and not at_least(pair.change("shared_loads"), 1.5)
+
+
+def _loads_less_in_each_thread(pair: Pair) -> bool:
+    """With no tile and no further outputs, what the same arithmetic no longer loads is in registers."""
+    alike = pair.change(THREADS) == 1 and within(pair.change("shared_loads") or 1, 1.1)
+    return alike and below(pair.change(BYTES_LOADED), 0.7) and at_least(pair.change(ARITHMETIC), 0.8)
 
 
 def _stores_less(pair: Pair) -> bool:

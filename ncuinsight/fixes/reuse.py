@@ -3,7 +3,7 @@
 from ncuinsight.fixes import barriers, coalesce, effects, tally, tiled
 from ncuinsight.fixes.effects import NEW_SHAPE
 from ncuinsight.fixes.fix import Fix, Form
-from ncuinsight.fixes.in_code import add_up, is_overhead, share_of_instructions
+from ncuinsight.fixes.in_code import ARITHMETIC, BYTES_LOADED, add_up, is_overhead, share_of_instructions
 from ncuinsight.fixes.keep_in_registers import with_sum_in_register
 from ncuinsight.fixes.locations import GLOBAL_LOADS, ByOpcode
 from ncuinsight.fixes.tally import LINE_BYTES, count, share
@@ -13,7 +13,7 @@ from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.threshold import Threshold
 from ncuinsight.perf.by_design import MANY_REGISTERS
-from ncuinsight.perf.measures import FLOPS, THREADS, WAVES
+from ncuinsight.perf.measures import THREADS, WAVES
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.roofs import NEARLY_FULL
 from ncuinsight.perf.run import Derived, Run, at_least, below, fade_in, ratio
@@ -47,19 +47,6 @@ def _needed_bytes(run: Run) -> float | None:
     return SECTOR_BYTES * max(count(run, "global_load_requests"), loaded - excess)
 
 
-def _count_asked_bytes(run: Run) -> float | None:
-    if run.code is None:
-        return None
-    loads = (one for one in run.code.accesses if (one.space, one.operation) == ("global", "load"))
-    return sum(load.bytes * load.total("threads") for load in loads)
-
-
-def _count_arithmetic(run: Run) -> float | None:
-    if run.code is None:
-        return run.get(FLOPS) or None
-    return sum(one.instruction.threads for one in run.code.executed if one.purpose == "arithmetic") or None
-
-
 def _global_reads(run: Run) -> float | None:
     needed, fetched = _needed_bytes(run), run.get("dram_read_bytes")
     if needed is None or fetched is None:
@@ -78,8 +65,6 @@ def _shared_reads(run: Run) -> float | None:
 GLOBAL_READS = Derived("Bytes loaded against bytes from DRAM", "x", _global_reads)
 SHARED_READS = Derived("Loads from shared memory for each store", "", _shared_reads)
 _NEEDED = Derived("Bytes that global loads need", "byte", _needed_bytes)
-_ASKED = Derived("Bytes that the threads load", "byte", _count_asked_bytes)
-_ARITHMETIC = Derived("Arithmetic of all threads", "", _count_arithmetic)
 _READS = Derived(
     "Times that each byte is read", "", lambda run: run.get(SHARED_READS if _is_tiled(run) else GLOBAL_READS)
 )
@@ -164,7 +149,7 @@ def _change(run: Run, reads: float) -> Change:
 def was_made(pair: Pair) -> bool:
     """Fewer loads that also bring less data. Wider loads are fewer too, but bring the same."""
     has_more_outputs = below(pair.change(THREADS), _FEWER) or multiplies_matrices(pair.after.launch)
-    if below(pair.change(_ARITHMETIC), _LESS_ARITHMETIC) and not has_more_outputs:
+    if below(pair.change(ARITHMETIC), _LESS_ARITHMETIC) and not has_more_outputs:
         return False  # the loads went with the work that needed them
     if _is_tiled(pair.before) and not pair.after.get("shared_loads"):
         return False  # the tile is gone, and with it the reuse
@@ -173,10 +158,12 @@ def was_made(pair: Pair) -> bool:
         return True
     if _moved_to_registers(pair):
         return True
-    if at_least(pair.change(_ASKED), _FEWER) or (pair.before.once(find) is None and coalesce.was_made(pair)):
+    if at_least(pair.change(BYTES_LOADED), _FEWER) or (pair.before.once(find) is None and coalesce.was_made(pair)):
         return False  # fuller warps or better lines, for the same loads
     fewer = below(pair.change("global_load_requests"), _FEWER) and below(pair.change(_NEEDED), _FEWER)
-    if at_least(pair.change(tally.LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6):
+    has_no_tile = not count(pair.after, "shared_loads") and not below(pair.change(BYTES_LOADED), 0.45)
+    is_vector = pair.after.code is not None and has_no_tile and below(pair.change("global_load_requests"), 0.3)
+    if is_vector or (at_least(pair.change(tally.LOADED_WIDTH), 2) and not below(pair.change(_NEEDED), 0.6)):
         return False  # a vector also holds the neighbours that each thread used to load again
     return fewer and at_least(pair.before.get(GLOBAL_READS), 1 / _FEWER)
 

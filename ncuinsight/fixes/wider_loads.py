@@ -50,6 +50,7 @@ _WAITS = 0.5  # the share of the time on memory from which a sparse capture sugg
 _LOAD_PHASE_PCT = 25  # of the time on memory, from which loading is what those turns wait for
 _SHARED_NEIGHBOURS = 0.25  # the power of the threads that a tile's reads fall by
 _ALIGNED = 1.1  # times the ideal sectors; a warp that starts inside a sector takes one more
+_MANY_IN_FLIGHT = 6
 _MOST_AHEAD = 16
 _MORE = 1.7
 _NEEDS = ("global_load_requests", "global_load_sectors", "load_bytes_per_sector", "stall_long_scoreboard")
@@ -143,7 +144,18 @@ def _has_enough_in_flight(run: Run, width: float) -> bool:
     loaded = SECTOR_BYTES * count(run, "global_load_sectors", "local_load_sectors")
     if loaded < _BY_LOADS * count(run, "l2_to_l1_bytes"):
         return True
+    if run.code and _is_unrolled_across_threads(run.code):
+        return True
     return (width >= _VECTOR and bool(run.get("async_copies"))) or not _room(run, width)
+
+
+def _is_unrolled_across_threads(code: Code) -> bool:
+    """Whether the hot loop has many coalesced loads in flight already. A vector would take other threads' work."""
+    loop = code.hottest
+    loads = [one for one in _list_loads(code) if one.loop is loop and one.pattern != "broadcast"]
+    coalesced = all(one.pattern == "contiguous" and one.bytes >= _FLOAT and one.run_bytes == one.bytes for one in loads)
+    is_divisible = isinstance(loop, Loop) and loop.divisible
+    return is_divisible and bool(loads) and coalesced and loop.loads_in_flight >= _MANY_IN_FLIGHT
 
 
 def _room(run: Run, width: float) -> float:

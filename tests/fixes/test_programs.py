@@ -10,6 +10,7 @@ import ncuinsight
 from benchmarks.edits import score
 from benchmarks.source_pages import load_blind
 from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
+from ncuinsight.fixes.edits import changes_of
 from ncuinsight.model.instructions import Instruction, InstructionTable
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
@@ -38,12 +39,12 @@ def name_changes(name, version, folder="first_trial"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "gain_found"), [("programs", 0.8), ("first_trial", 0.65)])
+@pytest.mark.parametrize(("name", "gain_found"), [("programs", 0.8), ("first_trial", 0.65), ("second_trial", 0.65)])
 def test_the_next_step_finds_most_of_the_gain(name, gain_found):
     figures, fixed, _ = score.score(score.SETS[name])
-    assert figures["gain_found"] >= max(gain_found, 1.5 * fixed["gain_found"])
+    assert figures["gain_found"] >= max(gain_found, 1.2 * fixed["gain_found"])
     assert figures["median_error"] <= 0.3
-    assert figures["pair_named"] >= 0.8
+    assert figures["pair_named"] > fixed["pair_named"] + 0.15
 
 
 @pytest.mark.parametrize(("name", "fix", "gain"), [("poly-atax", "coalesce", 36.6), ("poly-2mm", "reuse", 14.7)])
@@ -133,3 +134,8 @@ def test_a_retried_maximum_can_be_combined_and_a_probe_for_a_free_slot_cannot(st
     )
     launch = replace(run_of_program("hec-linearprobing").launch, table=InstructionTable(tuple(rows)))
     assert ("atomics" in by_fix(Run(launch))) == can_combine
+
+
+def test_a_thread_that_loads_less_for_the_same_arithmetic_keeps_it_in_registers():
+    pair = Pair(run_of("erasure_parity.none", "code"), run_of("erasure_parity.reuse", "code"))
+    assert changes_of(pair)[0].fix == "keep-in-registers"

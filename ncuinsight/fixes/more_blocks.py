@@ -143,6 +143,8 @@ def _rule_out_tail(run: Run) -> str | None:
     waves = count_waves(run)
     if waves is None or (1 < waves <= _SMOOTH_WAVES / 2 and not run.at_roof):
         return None  # the last wave is well filled, but more room may still not save one
+    if waves < FILLED and (ratio(run.get("grid_size"), run.get("sm_count")) or 0) > 1:
+        return None  # all blocks start at once, but the SMs that get one more end later
     if waves <= 1:
         return f"At {counted(waves, 'wave')}, all blocks start at once."
     empty = percent(100 * (1 - waves / _whole(waves)))

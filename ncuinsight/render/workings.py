@@ -24,7 +24,7 @@ _PARTS = {
 _SPREAD = "The same work is spread over more of the SMs' time"
 _FOR_TILES = {
     "pipeline": "Waits shrink as more tiles are in flight, and tiles that bypass the registers take work off L1. "
-    "A lone block whose warps both load and multiply leaves gaps at any depth, which are added to its tensor time.",
+    "Where a lone block's warps both load and multiply, the gaps that no depth closes are added to its tensor time.",
     "more-blocks": f"{_SPREAD}.",
     "more-blocks/split": f"{_SPREAD}, and each block waits for fewer tiles. Its atomics are counted as waits.",
     "more-blocks/halve": f"{_SPREAD}, but smaller tiles load more for each product.",

@@ -19,6 +19,8 @@ def judge_run(run: Run) -> Judgement:
     tiles = tiles_of(run)
     if tiles is None:
         return None
+    if run.nearly_full and run.loads[0].unit != "tensor":
+        return None  # they do wait, but for a saturated unit, which is the cause
     if run.nearly_full:
         return RuledOut(ID, f"{capitalised(run.loads[0].name)} is at {percent(run.loads[0].load_pct)} of its peak.")
     gist, label = _explain_idling(tiles)

@@ -10,7 +10,10 @@ import ncuinsight
 from benchmarks.edits import score
 from benchmarks.source_pages import load_blind
 from ncuinsight.analysis.kernel.opportunities import combine, list_opportunities
+from ncuinsight.code import read_code
+from ncuinsight.fixes import wider_loads
 from ncuinsight.fixes.edits import changes_of
+from ncuinsight.fixes.keep_in_registers import list_round_trips
 from ncuinsight.model.instructions import Instruction, InstructionTable
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
@@ -139,3 +142,30 @@ def test_a_retried_maximum_can_be_combined_and_a_probe_for_a_free_slot_cannot(st
 def test_a_thread_that_loads_less_for_the_same_arithmetic_keeps_it_in_registers():
     pair = Pair(run_of("erasure_parity.none", "code"), run_of("erasure_parity.reuse", "code"))
     assert changes_of(pair)[0].fix == "keep-in-registers"
+
+
+def test_the_retries_of_an_atomic_are_no_running_value():
+    once = ["S2R R2, SR_TID.X", "STS [R2], RZ"]
+    loop = ["LDS R4, [R2]", "FADD R5, R4, R8", "ATOMS.CAST.SPIN R5, [R2], R4, R5", "ISETP.NE.AND P0, PT, R5, 0x1, PT"]
+    rows = [(sass, 1, 32) for sass in once] + [(sass, 4, 128) for sass in loop]
+    rows += [("@P0 BRA 0x20", 4, 96), ("EXIT", 1, 32)]
+    table = InstructionTable(
+        tuple(
+            Instruction(16 * place, sass, executed=warps, active_threads=32 * warps, threads=threads)
+            for place, (sass, warps, threads) in enumerate(rows)
+        )
+    )
+    code = read_code(ncuinsight.Launch("kernel", {}, block=(32, 1, 1), table=table))
+    assert [access.repeats for access in code.accesses if access.operation == "load"] == ["stored"]
+    assert list_round_trips(code) == []
+
+
+def test_a_loop_with_many_coalesced_loads_in_flight_is_not_told_to_widen_them():
+    assert wider_loads.find(run_of("band_energy.atomics", "code")) is None
+    assert wider_loads.find(run_of("inner_product.none", "code")) is not None
+
+
+def test_a_tail_is_not_ruled_out_where_some_sms_get_a_block_more():
+    (kernel,) = ncuinsight.analyze(load("hec-aidw.none")).results.kernels
+    ruled_out = [entry.rule for entry in kernel.checks.ruled_out]
+    assert ruled_out and "tail-effect" not in ruled_out

@@ -118,8 +118,12 @@ def test_doubles_that_are_stored_as_doubles_may_be_meant():
 
 
 def test_the_code_overrules_the_width_that_the_sectors_suggest():
-    forms = [by_fix(run_of("gemv.coalesce", view))["wider-loads"].flaw.form for view in ("raw", "code")]
-    assert forms == ["narrow", "few-in-flight"]
+    runs = [run_of("shade_materials.divergence", view) for view in ("raw", "code")]  # a warp shares each float4
+    assert [by_fix(run)["wider-loads"].flaw.form for run in runs] == ["narrow", "few-in-flight"]
+
+
+def test_a_loop_with_many_coalesced_loads_in_flight_is_not_told_to_widen_them():
+    assert "wider-loads" not in by_fix(run_of("gemv.coalesce", "code"))
 
 
 def test_a_reports_opcodes_show_math_that_is_fast_already():

@@ -41,7 +41,7 @@ def reason_for(limits: Limits, forecast: Forecast) -> str:
     if forecast.suspected:
         return _why_suspect(forecast.suspected, forecast.points[-1])
     if costly := forecast.costly:
-        return _why_too_costly(costly)
+        return _why_too_costly(costly, forecast.quoted or costly)
     if forecast.verdict == "unknown" or forecast.obstacle is None:
         if limits.blind_spot:
             return _why_unseen(limits)
@@ -76,12 +76,18 @@ def suspect_text(suspected: WhatIf) -> str:
     return _SUSPECTS[suspected.estimate.suspect]
 
 
-def _why_too_costly(way: WhatIf) -> str:
-    fitting = f"Fitting {way.warps_per_sm} warps per SM takes"
-    if way.costs.registers is None:
-        return f"{fitting} a carve-out that shrinks L1, so expect {speedup_text(way.estimate)}."
-    cut = "a cut from {} registers to {}".format(*way.costs.registers)
-    return f"{fitting} {cut}; after the spills and lost ILP, expect {speedup_text(way.estimate)}."
+def _why_too_costly(costly: WhatIf, best: WhatIf) -> str:
+    """`best` is the step that loses least, and `costly` the best of those whose warps would pay."""
+    cost, loss = "a carve-out that shrinks L1", "the further misses"
+    if costly.costs.registers:
+        cost, loss = "a cut from {} registers to {}".format(*costly.costs.registers), "the spills and lost ILP"
+    gain = speedup_text(best.estimate)
+    if best is costly:
+        return f"Fitting {best.warps_per_sm} warps per SM takes {cost}; after {loss}, expect {gain}."
+    return (
+        f"The best step, to {best.warps_per_sm} warps per SM, gives {gain}. "
+        f"It would take {costly.warps_per_sm} to gain, and so {cost}; {loss} cost more than that."
+    )
 
 
 def _why_it_helps(limits: Limits, aim: WhatIf) -> str:

@@ -102,7 +102,11 @@ FIX = Fix(
     find=find,
     was_made=was_made,
     measures=(TENSOR_PCT, LOADED_WIDTH),
-    for_tiles=Variant(_find_in_tiles, lambda pair: is_unaligned(pair.before) and not loads_narrowly(pair.after)),
+    for_tiles=Variant(
+        _find_in_tiles,
+        lambda pair: is_unaligned(pair.before) and not loads_narrowly(pair.after),
+        assumes="With wide loads, issue and L1 are taken to be as busy for each product as in a tuned kernel.",
+    ),
     for_calls=Variant(_find_in_call, _was_made_in_call),
     brings=(*NEW_SHAPE, "pipeline", "overlap", "reuse", "local-memory", "wider-loads", "coalesce", "bank-conflicts"),
 )

@@ -231,4 +231,6 @@ FIX = Fix(
     thresholds=(BUSY_PCT, SHARED_DOMINATES, HOT_SPOT),
     removes_waste=True,
     brings=(*NEW_RESOURCES, "bank-conflicts", "barriers", "fast-math", "divergence", "reuse"),
+    assumes="Updates are combined within a warp or a block, at a few more instructions, and only the rest reach "
+    "their address.",
 )

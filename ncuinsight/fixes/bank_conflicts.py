@@ -206,4 +206,5 @@ FIX = Fix(
     counted=True,
     brings=(*NEW_RESOURCES, "reuse", "fast-math"),
     read_counters=read_counters,
+    assumes="L1 gets a cycle back for each conflict that was counted, and warps wait that much less for it.",
 )

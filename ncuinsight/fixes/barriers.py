@@ -242,4 +242,5 @@ FIX = Fix(
     measures=MEASURES,
     thresholds=(MANY, WAITS),
     brings=(*NEW_RESOURCES, "fast-math", "divergence"),
+    assumes="Most barriers go, with their steps' instructions and the part of their wait that is not for loads.",
 )

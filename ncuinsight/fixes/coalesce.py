@@ -404,4 +404,5 @@ FIX = Fix(
     counted=True,
     brings=(*NEW_RESOURCES, "barriers", "wider-loads", "fast-math", "unroll", "ilp"),
     read_counters=read_counters,
+    assumes="L1 looks up only the lines that the used bytes fill, and L2 and DRAM move no more than those bytes.",
 )

@@ -68,6 +68,7 @@ FIX = Fix(
     measures=MEASURES,
     thresholds=(UNSCHEDULED,),
     removes_waste=True,
+    assumes="Of the instructions, the share that is typical of an optimised build is left, and loads overlap.",
 )
 # Unoptimised code keeps its variables in local memory and its loads apart; only the algorithm's flaws stay.
 LASTING_FIXES = ("coalesce", "bank-conflicts", "divergence", "atomics", "barriers", "precision")

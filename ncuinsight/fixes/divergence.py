@@ -130,4 +130,5 @@ FIX = Fix(
     removes_waste=True,
     brings=(*NEW_RESOURCES, "reuse", "wider-loads", "fast-math"),
     read_counters=read_counters,
+    assumes="A typical share of the idle threads gets work, so that fewer warp instructions do the same job.",
 )

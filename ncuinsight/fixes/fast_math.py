@@ -212,4 +212,5 @@ FIX = Fix(
     was_made=was_made,
     measures=MEASURES,
     brings=NEW_RESOURCES,
+    assumes="The instructions around each exact division, root or function go, up to a share of all the arithmetic.",
 )

@@ -103,4 +103,5 @@ FIX = Fix(
     was_made=was_made,
     measures=MEASURES,
     brings=(*NEW_RESOURCES, "more-blocks"),
+    assumes="The work stays, but fewer resident warps share the caches, so that they miss less.",
 )

@@ -64,6 +64,7 @@ class Variant(Struct, frozen=True, eq=False):
     find: Callable[[Run], Flaw | None] | None = None
     was_made: Callable[[Pair], bool] | None = None
     forms: Mapping[str, Form] = field(default_factory=dict)  # their cause is that of the fix's form under ""
+    assumes: str = ""  # what the model of tiles takes the fix to change
 
 
 AS_IT_IS = Variant()
@@ -88,6 +89,7 @@ class Fix(Struct, frozen=True, eq=False):
     brings: tuple[str, ...] = ()  # the fixes whose signs this edit brings along, which are then no edits of their own
     price: str | None = None  # the fix whose flaw this edit can bring in
     read_counters: Callable[[Run], Iterable[CounterReading]] | None = None  # for a capture of a few metrics
+    assumes: str = ""  # what its estimate takes the edit to remove, so that a reader can check the factors
     for_tiles: Variant | None = None
     for_calls: Variant | None = None
 

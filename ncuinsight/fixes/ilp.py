@@ -108,4 +108,5 @@ FIX = Fix(
     measures=MEASURES,
     thresholds=(DEPENDENT,),
     brings=(*NEW_RESOURCES, "wider-loads"),
+    assumes="With more chains, a warp issues while it now waits for a result. The chains take registers.",
 )

@@ -219,4 +219,5 @@ FIX = Fix(
     measures=MEASURES,
     thresholds=(OVERWRITTEN,),
     brings=(*NEW_RESOURCES, "reuse", "wider-loads", "coalesce", "divergence", "unroll", "ilp", "bank-conflicts"),
+    assumes="The repeated loads and stores go, with their instructions, their traffic and the waits for them.",
 )

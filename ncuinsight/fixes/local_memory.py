@@ -248,4 +248,5 @@ FIX = Fix(
     counted=True,
     brings=(*NEW_RESOURCES, "wider-loads", "fast-math", "divergence"),
     read_counters=read_counters,
+    assumes="The counted accesses to local memory go from L1, L2 and DRAM, with their instructions.",
 )

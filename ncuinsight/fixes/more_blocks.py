@@ -279,4 +279,5 @@ FIX = Fix(
     thresholds=(FILLED, STRAGGLING),
     counted=True,
     brings=(*NEW_RESOURCES, "atomics"),
+    assumes="The same work is shared more evenly among the SMs.",
 )

@@ -70,6 +70,10 @@ FIX = Fix(
         ),
     },
     measures=(TENSOR_PCT, "grid_size"),
-    for_tiles=Variant(find, was_made),
+    for_tiles=Variant(
+        find,
+        was_made,
+        assumes="The tensor cores work on through the gaps that they now leave.",
+    ),
     brings=(*NEW_RESOURCES, "more-blocks", "tile-order"),
 )

@@ -95,4 +95,5 @@ FIX = Fix(
     measures=MEASURES,
     counted=True,
     brings=(*NEW_RESOURCES, "reuse", "coalesce", "wider-loads"),
+    assumes="A lookup takes one sector for each 32 bytes of the record, where it now takes one for each table.",
 )

@@ -98,6 +98,12 @@ FIX = Fix(
     "Load tiles ahead of the matrix instructions: more stages, cp.async or TMA.",
     forms={"": _FORM, "deeper": replace(_FORM, symptoms=_DEEPER)},
     measures=(TENSOR_PCT, SHARED_PER_BLOCK, "stall_long_scoreboard"),
-    for_tiles=Variant(find, was_made),
+    for_tiles=Variant(
+        find,
+        was_made,
+        assumes="Waits shrink as more tiles are in flight, and tiles that bypass the registers take work off L1. "
+        "Where a lone block's warps both load and multiply, the gaps that no depth closes are added to its "
+        "tensor time.",
+    ),
     brings=(*NEW_RESOURCES, "coalesce", "bank-conflicts"),
 )

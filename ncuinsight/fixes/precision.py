@@ -136,4 +136,5 @@ FIX = Fix(
     removes_waste=True,
     counted=True,
     brings=NEW_RESOURCES,
+    assumes="The FP64 pipe empties, and the conversions and the instructions that set up doubles go.",
 )

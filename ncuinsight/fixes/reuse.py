@@ -223,4 +223,6 @@ FIX = Fix(
     thresholds=(READ_AGAIN,),
     brings=(*NEW_SHAPE, "wider-loads", "coalesce", "bank-conflicts"),
     price="bank-conflicts",
+    assumes="What is now read r times is read up to √r times less, as far as a typical tile goes: loads, "
+    "addresses and traffic fall by that. The outputs take registers.",
 )

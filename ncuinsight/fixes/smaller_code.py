@@ -108,4 +108,5 @@ FIX = Fix(
     thresholds=(STARVED_CYCLES, FETCH_SHARE),
     removes_waste=True,
     brings=(*NEW_RESOURCES, "ilp"),
+    assumes="Most waits for instruction fetch go, and the loops' counters and branches come back.",
 )

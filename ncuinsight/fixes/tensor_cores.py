@@ -145,4 +145,6 @@ FIX = Fix(
     for_calls=Variant(_find_in_call),
     measures=MEASURES,
     brings=(*NEW_SHAPE, "reuse", "wider-loads", "bank-conflicts", "coalesce", "divergence"),
+    assumes="Of the instructions and the reads of shared memory, the share that is typical of such a rewrite is "
+    "left. Global traffic stays.",
 )

@@ -50,5 +50,9 @@ FIX = Fix(
         )
     },
     measures=(DRAM_BYTES, "l2_hit_rate_pct", TENSOR_PCT),
-    for_tiles=Variant(find, was_made),
+    for_tiles=Variant(
+        find,
+        was_made,
+        assumes="DRAM supplies only what a square group of tiles needs.",
+    ),
 )

@@ -308,9 +308,24 @@ _STAGES = Form(
     symptoms=("With {stages} stages one block fits an SM; with 3, a second would fill its gaps.",),
     advice="Keep 3 tiles in shared memory.",
 )
-SPILLS = Variant(_find_spills, lambda pair: spills(pair.before) and not spills(pair.after))
-SMALL_TILE = Variant(_find_small_tile, _was_enlarged, {"tile": _TILE})
-FEW_TILES = Variant(find_few_tiles, _was_split, {"split": _SPLIT, "halve": replace(_SPLIT, advice=_HALVE)})
+SPILLS = Variant(
+    _find_spills,
+    lambda pair: spills(pair.before) and not spills(pair.after),
+    assumes="Without spills, issue and L1 are taken to be as busy for each product as in a tuned kernel.",
+)
+SMALL_TILE = Variant(
+    _find_small_tile,
+    _was_enlarged,
+    {"tile": _TILE},
+    assumes="Larger tiles load less for each product, and hide part of the waits. Fewer may fill the SMs less evenly.",
+)
+FEW_TILES = Variant(
+    find_few_tiles,
+    _was_split,
+    {"split": _SPLIT, "halve": replace(_SPLIT, advice=_HALVE)},
+    assumes="The same work is spread over more of the SMs' time. After a split, a block waits for fewer tiles, "
+    "and its atomics count as waits; halved tiles load more for each product.",
+)
 WASTED_STORES = Variant(
     _find_wasted_stores,
     lambda pair: (
@@ -318,10 +333,16 @@ WASTED_STORES = Variant(
         > 4 * _count_wasted_stores(pair.after) + 0.25 * count(pair.before, "global_store_sectors")
     ),
     {"epilogue": _EPILOGUE},
+    assumes="The time of storing the unused parts of sectors is taken off.",
 )
 IDLE_WARPGROUP = Variant(
     _find_idle_warpgroup,
     lambda pair: pair.change("block_size") != 1 and within(pair.change("grid_size"), 1.01),
     {"warpgroups": _WARPGROUPS},
+    assumes="The repeated products are taken off.",
 )
-SPARE_STAGES = Variant(_find_spare_stages, forms={"stages": _STAGES})
+SPARE_STAGES = Variant(
+    _find_spare_stages,
+    forms={"stages": _STAGES},
+    assumes="A second block works through all of the first one's waits.",
+)

@@ -124,4 +124,5 @@ FIX = Fix(
     measures=MEASURES,
     thresholds=(STEERING,),
     brings=(*NEW_RESOURCES, "fast-math", "wider-loads", "divergence", "ilp"),
+    assumes="Most of the instructions that count, index and test in the short loops go.",
 )

@@ -396,4 +396,6 @@ FIX = Fix(
     ),
     measures=MEASURES,
     brings=(*NEW_RESOURCES, "more-blocks", "barriers", "fast-math", "bank-conflicts"),
+    assumes="A thread has k times the bytes in flight, so its waits for loads fall k times. Where it takes k "
+    "elements, so do the accesses and the instructions that set a thread up.",
 )

@@ -176,10 +176,9 @@ def _judge_lost_gain(forecast: Forecast, now: int, tried: list[Measurement]) -> 
         verdict: Verdict = "may-hurt" if failed.speedup < HARMFUL else "wont-help"
         return replace(forecast, verdict=verdict, confidence="likely", measured=failed)
     sure = _confidence(max(way.estimate.high for way in steps) < PAYS, corroborated=False)
-    verdict = "wont-help"
-    if max(way.speedup for way in steps) < HARMFUL:
-        verdict = "may-hurt"
-    return replace(forecast, verdict=verdict, confidence=sure, costly=max(promising, key=lambda way: way.speedup))
+    best, costly = (max(ways, key=lambda way: way.speedup) for ways in (steps, promising))
+    verdict = "may-hurt" if best.speedup < HARMFUL else "wont-help"
+    return replace(forecast, verdict=verdict, confidence=sure, costly=costly, quoted=best)
 
 
 def _confidence(range_agrees: bool, corroborated: bool) -> Confidence:

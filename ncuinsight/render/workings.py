@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ncuinsight.explain.limits import limit_text
+from ncuinsight.fixes import FIXES_BY_ID
 from ncuinsight.model.estimates import Estimate, Times, UnitLoad, Workings
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.model.quantities import capitalised
@@ -20,22 +21,6 @@ _PARTS = {
     "busiest": "The busiest unit",
     "overlap": "Other units' work that does not overlap with it",
     "waits": "Waits and gaps",
-}
-_SPREAD = "The same work is spread over more of the SMs' time"
-_FOR_TILES = {
-    "pipeline": "Waits shrink as more tiles are in flight, and tiles that bypass the registers take work off L1. "
-    "Where a lone block's warps both load and multiply, the gaps that no depth closes are added to its tensor time.",
-    "more-blocks": f"{_SPREAD}.",
-    "more-blocks/split": f"{_SPREAD}, and each block waits for fewer tiles. Its atomics are counted as waits.",
-    "more-blocks/halve": f"{_SPREAD}, but smaller tiles load more for each product.",
-    "reuse": "Larger tiles load less for each product, and hide part of the waits. Fewer may fill the SMs less evenly.",
-    "local-memory": "Without spills, issue and L1 are taken to be as busy for each product as in a tuned kernel.",
-    "alignment": "With wide loads, issue and L1 are taken to be as busy for each product as in a tuned kernel.",
-    "coalesce": "The time of storing the unused parts of sectors is taken off.",
-    "block-size": "The repeated products are taken off.",
-    "less-shared-memory": "A second block works through all of the first one's waits.",
-    "tile-order": "DRAM supplies only what a square group of tiles needs.",
-    "overlap": "The tensor cores work on through the gaps that they now leave.",
 }
 
 
@@ -86,10 +71,16 @@ def reconcile(estimate: Estimate, ceilings: list[Ceiling]) -> str:
         notes.append("Of a load, only what the unit's own traffic accounts for is counted.")
     if estimate.speedup > _SAME * tightest.allows:
         notes.append(f"The estimate is more than {name} allows here, as fewer warps may miss the caches less.")
+    elif estimate.high > _SAME * tightest.allows:
+        notes.append("The range reaches beyond that, as an edit may remove more work than is assumed.")
     if limit.load and limit.load.unit == tightest.load.unit != limit.unit:
         notes.append(f"{capitalised(name)} allows least, and most of its load is for {limit_text(limit)}.")
     return " ".join(notes)
 
 
-def describe_tile_fix(flaw: Flaw) -> str:
-    return flaw.pick(_FOR_TILES) or "The fix lets the units work at once, or takes work off them."
+def describe_assumption(flaw: Flaw | None, workings: Workings) -> str:
+    """Say what the estimate takes the edit to do. `flaw` is None for several fixes at once."""
+    if flaw is None:
+        return "The changes of the fixes above are made at once."
+    fix = FIXES_BY_ID[flaw.fix]
+    return fix.for_tiles.assumes if workings.busy and fix.for_tiles else fix.assumes

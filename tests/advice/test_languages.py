@@ -38,7 +38,7 @@ def test_a_triton_softmax_that_spills_is_sent_to_a_num_warps_that_measured_faste
 @pytest.mark.parametrize(
     ("config", "setting"),
     [
-        ("mm 32x32x32 w4 s2", "Double BLOCK_M"),
+        ("mm 32x32x32 w4 s2", "Double the output tile"),
         ("mm 128x128x32 w4 s1", "num_stages=3"),
         ("mm 128x256x64 w4 s3", "num_warps=8"),
     ],

@@ -114,6 +114,11 @@ def test_a_small_gain_behind_a_deep_register_cut_is_no_promise(everything):
     assert costly
     assert {kernel.forecast.verdict for kernel in costly} <= {"wont-help", "may-hurt"}
     assert not [kernel for kernel in costly if kernel.answer.fix == "register-cap"]
+    for kernel in costly:
+        forecast, now = kernel.forecast, kernel.occupancy.warps_per_sm
+        assert forecast.quoted.speedup == max(
+            way.speedup for way in forecast.ways if way.ideal and way.warps_per_sm > now
+        )
 
 
 def test_a_grid_of_one_block_shows_in_speed_of_light_alone():

@@ -1,6 +1,7 @@
 """A reader can follow an estimate from today's duration, and a roof from the usual one."""
 
 from functools import cache
+from typing import get_args
 
 import pytest
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from benchmarks.edits.score import SETS
 from benchmarks.source_pages import load_blind, read_pages
 from ncuinsight.code import read_code
 from ncuinsight.model.findings import Evidence
+from ncuinsight.model.forecast import OccupancyFix
 from ncuinsight.model.quantities import percent
 from ncuinsight.model.roofs import roof_text
 from ncuinsight.render import labels, opportunities, plots, workings
@@ -56,6 +58,16 @@ def test_the_parts_add_up_to_both_durations_and_no_estimate_beats_its_units(name
         assert sum(shown.after) + added == pytest.approx(1 / best.speedup, rel=0.03)
         rows = workings.list_times(best.estimate, shown, duration)
         assert not added or rows[-1][2] == added
+
+
+@pytest.mark.parametrize("name", CLASSIC + MATRIX)
+def test_each_rewrite_says_what_it_is_taken_to_remove(name):
+    page = read_text(report_on(name).to_html())
+    rewrites = [one for one in kernel_of(name).opportunities if one.estimate and one.fix not in get_args(OccupancyFix)]
+    assumed = [workings.describe_assumption(one.flaw, one.estimate.workings) for one in rewrites]
+    assert rewrites
+    assert len(set(assumed) - {""}) == len(rewrites)
+    assert all(sentence in page for sentence in assumed)
 
 
 def test_the_warps_own_times_scale_by_the_factors_that_the_page_lists():

@@ -135,10 +135,11 @@ def _advise_on_tile(flaw: Flaw) -> str:
     if "new_columns" in flaw.figures:
         names = {"BLOCK_M": "new_rows", "BLOCK_N": "new_columns", "BLOCK_K": "depth"}
         names |= {"num_warps": "warps", "num_stages": "stages"}
-        return f"Pass {listing(f'{name}={flaw.count(figure)}' for name, figure in names.items())}."
+        settings = listing(f"{name}={flaw.count(figure)}" for name, figure in names.items())
+        return f"Pass {settings}. Those are the output tile's rows and columns and the step along K, by any name."
     if rows := flaw.count("new_rows"):
-        return f"Give each program {rows} queries, with BLOCK_M={rows} and BLOCK_N=64, and num_warps=4."
-    return "Double BLOCK_M and BLOCK_N, up to 128 each; from 128x128 on, pass num_warps=8."
+        return f"Give each program {rows} queries (BLOCK_M={rows}) and 64 keys a step (BLOCK_N=64), with num_warps=4."
+    return "Double the output tile's sides (BLOCK_M and BLOCK_N), up to 128 each; from 128x128 on, pass num_warps=8."
 
 
 def _advise_on_grid(flaw: Flaw, launch: Launch) -> str:

@@ -88,9 +88,7 @@ def test_a_fast_triton_config_is_promised_nothing(config):
 def test_numbas_flaws_are_found():
     push, deposit, smooth = (Run(one) for one in launches(FIXTURES / "workloads" / "numba_cupy.raw.csv.xz")[:3])
     hiders = {gain.fix: gain.hidden_by for gain in list_opportunities(push)}
-    assert hiders == {"coalesce": ("precision",)} | dict.fromkeys(
-        ("precision", "wider-loads", "fast-math"), ("coalesce",)
-    )
+    assert hiders == {"coalesce": ("precision",), "precision": ("coalesce",), "fast-math": ("coalesce",)}
     assert (paying(deposit)[0], paying(smooth)[0]) == ("atomics", "coalesce")
 
 

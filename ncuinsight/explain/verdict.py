@@ -26,7 +26,7 @@ def verdict_text(run: Run) -> str:
     if forecast.verdict != "at-maximum":
         return f"{_opening(run)}: {in_sentence(reason_for(run.limits, forecast))}"
     if below(run.get(WAVES), FILLED):
-        return "More occupancy will not help: the grid does not use the room for warps that the launch has."
+        return "More occupancy will not help: the SMs already have room for more blocks than the grid has."
     if below(run.theoretical_pct, 100):
         return f"{_opening(run)} for this block size: {in_sentence(reason_for(run.limits, forecast))}"
     return f"{_opening(run)}."

@@ -35,6 +35,7 @@ def find(run: Run) -> Flaw | None:
         figures["present_warps"] = run.warps
     if way.otherwise is not None and not within(way.otherwise / way.speedup, _SAME_ANSWER):
         figures["speedup_otherwise"] = way.otherwise
+        figures |= {"speedup_assumed": way.assumed} if way.assumed else {}
     flaw = as_flaw(ID, run, way, figures, "block_size")
     return replace(flaw, conditional=_splits_unseen_loops(run, way))
 
@@ -74,8 +75,11 @@ def _advise(flaw: Flaw, launch: Launch) -> str:
         advice += f" Give them {min(threads, WARP_SIZE)} threads along {_find_contiguous_axis(launch)}."
     if (otherwise := flaw.figures.get("speedup_otherwise")) is None:
         return advice
+    reading = f"That assumes that {assumed}"
+    if first := flaw.figures.get("speedup_assumed"):
+        reading = f"If {assumed}, expect about {times(first)}"
     return (
-        f"{advice} That assumes that {assumed}; if {other}, expect about {times(otherwise)}. "
+        f"{advice} {reading}; if {other}, expect about {times(otherwise)}. "
         "A profile at any other block size would settle it."
     )
 

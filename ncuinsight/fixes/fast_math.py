@@ -6,9 +6,10 @@ from ncuinsight.fixes import effects, precision, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import by_instructions
-from ncuinsight.fixes.locations import ByOpcode
+from ncuinsight.fixes.locations import ByOpcode, Weights
 from ncuinsight.fixes.tally import count, read_figures, share
 from ncuinsight.model.change import Change
+from ncuinsight.model.code import Code, Executed
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.opportunities import Flaw
 from ncuinsight.perf.measures import THREAD_INSTRUCTIONS
@@ -27,6 +28,8 @@ _FEW_DIVISIONS = 0.05  # of the instructions
 _WITH_TESTS = 1.5  # a division of 64 bits first tests whether 32 will do, and a signed one takes the signs off
 # expf rounds its exponent down, and logf takes the bits of 2/3 from its argument.
 _UNBRANCHED = {"FFMA.RM": 6, "-0x3f2aaaab": 19, "0xc0d55555": 19}
+_SPECIAL = ByOpcode("special functions", "executed", r"MUFU.*|F2I\.NTZ|FRND(\.TRUNC)?")
+_AROUND_A_FUNCTION = 8  # instructions of a division or a root, to rank their lines against those
 _DIVIDING = (".RP ", "FCHK", "MUFU.RCP64H", "CALL.REL.NOINC")
 _DOUBLE_STEPS = 7  # FP64 instructions that a product saves against a division
 _DOUBLE_WRAPPING = 8  # the tests and the branch around them
@@ -93,8 +96,18 @@ def find(run: Run) -> Flaw | None:
 
 def _count_unbranched(run: Run) -> float:
     """Count the instructions that __expf and __logf would save. The exact ones have no branch to show them."""
-    rows = (one.instruction for one in run.code.executed) if run.code else ()
-    return sum(row.executed * saved for row in rows for mark, saved in _UNBRANCHED.items() if mark in row.sass)
+    return sum(map(_count_saved, run.code.executed)) if run.code else 0
+
+
+def _count_saved(one: Executed) -> int:
+    return sum(one.instruction.executed * saved for mark, saved in _UNBRANCHED.items() if mark in one.instruction.sass)
+
+
+def _locate(code: Code) -> tuple[str, Weights]:
+    """Weigh each line by the instructions that it could shed. logf has no special-function instruction to go by."""
+    _, special = _SPECIAL(code)
+    unbranched = [(one, _count_saved(one)) for one in code.executed]
+    return "slow math", [*((one, _AROUND_A_FUNCTION * weight) for one, weight in special), *unbranched]
 
 
 def _wrapping(run: Run, slow: float) -> float:
@@ -179,7 +192,7 @@ _OF_FLOATS = Form(
     advice="If a few bits of accuracy can go, use __fdividef, __expf, __logf, __sinf and rsqrtf, or build with "
     "--use_fast_math. Multiply by a reciprocal that is computed once, and write powf(x, 2) as x*x.",
     condition="it divides by variables or calls exact math functions",
-    locate=ByOpcode("special functions and their roundings", "executed", r"MUFU.*|F2I\.NTZ|FRND(\.TRUNC)?"),
+    locate=_locate,
 )
 FIX = Fix(
     ID,
@@ -212,5 +225,7 @@ FIX = Fix(
     was_made=was_made,
     measures=MEASURES,
     brings=NEW_RESOURCES,
-    assumes="The instructions around each exact division, root or function go, up to a share of all the arithmetic.",
+    assumes="Each exact division or root sheds its tests, branches and refining steps, expf 6 instructions and logf "
+    "19, up to a share of all the arithmetic. A warp's own time falls as its instructions to the power of 1.5, since "
+    "the rest overlap better.",
 )

@@ -127,8 +127,8 @@ def _advise_on_grid(flaw: Flaw, launch: Launch) -> str:
         return f"{launching}, and share out the trips of {name_stretch(loop)} among them: none needs another's result."
     seeds = " Give each part a seed of its own." if loop.generates else ""
     return (
-        f"{launching}, and split {name_stretch(loop)} over them: it carries only a sum or the like. Keep each "
-        f"part's sum in a register, and combine them by shuffles, or by one atomic update of a zeroed result.{seeds}"
+        f"{launching}, and split {name_stretch(loop)} over them: it only accumulates a result. Keep each part "
+        f"in a register, and combine them by an atomic update of a zeroed result, or in a block by shuffles.{seeds}"
     )
 
 

@@ -162,7 +162,7 @@ LOADED_WIDTH = Derived("Bytes per thread and load", "byte", lambda run: bytes_pe
 
 
 def read_figures(run: Run, measures: Mapping[str, Measure]) -> dict[str, float]:
-    return {name: value for name, measure in measures.items() if (value := run.get(measure)) is not None}
+    return {name: value for name, measure in measures.items() if (value := run.shown(measure)) is not None}
 
 
 def access_form(in_loads: float, in_stores: float) -> str:

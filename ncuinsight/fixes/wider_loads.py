@@ -335,6 +335,18 @@ def _advise(flaw: Flaw, launch: Launch) -> str:
     return f"{more}, and issue {4 * in_flight} loads before using any; it now waits after {in_flight}."
 
 
+def _advise_on_narrow(flaw: Flaw, launch: Launch) -> str:
+    """A grid that barely fills the GPU cannot shrink, and the estimate does not take it to."""
+    vectors = "through a uint4 pointer (aligned to 16 bytes), or at least 4 with uchar4 or half2"
+    grid = ", and shrink the grid to match."
+    if flaw.change and flaw.change.grid == 1:
+        grid = (
+            ". Keep the number of threads, which is small already: where a thread's own elements do not lie side by "
+            "side, unroll its loop instead, and issue eight loads before using any."
+        )
+    return f"Load and store 16 bytes per thread at a time {vectors}{grid} Pad rows to a multiple of that width."
+
+
 def _advise_on_ahead(flaw: Flaw, launch: Launch) -> str:
     code, ahead = read_code(launch), flaw.count("ahead") or _MOST_AHEAD
     return (
@@ -370,8 +382,7 @@ FIX = Fix(
             done="its loads are now wider",
             undone="its loads are now narrower",
             symptoms=("Each thread loads only {bytes_per_load:byte} at a time.", "The loads are narrow."),
-            advice="Load and store 16 bytes per thread at a time through a uint4 pointer (aligned to 16 bytes), or at "
-            "least 4 with uchar4 or half2, and shrink the grid to match. Pad rows whose length is no multiple of that.",
+            advice=_advise_on_narrow,
             condition=_FEW_IN_FLIGHT.condition,
             locate=GLOBAL_LOADS,
         ),

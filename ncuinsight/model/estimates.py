@@ -107,13 +107,38 @@ class Times(NamedTuple):
     waits: float = 0.0
 
 
+class Traffic(Struct, frozen=True):
+    """Factors on the work of L2 and of DRAM, and on the latency of a load."""
+
+    l2: float = 1.0
+    dram: float = 1.0
+    latency: float = 1.0
+
+
+class CacheUse(Struct, frozen=True):
+    """The distinct bytes that an SM's blocks read, and the traffic that follows by each reading of their reuse."""
+
+    now_bytes: float
+    after_bytes: float
+    l1_bytes: float
+    fading: Traffic
+    overflowing: Traffic
+    odds: float  # of the second
+
+    def factor(self, name: str) -> float:
+        """Weigh one of the factors in a Traffic as the estimate weighs the two readings."""
+        kept, lost = (getattr(reading, name, 1.0) for reading in (self.fading, self.overflowing))
+        return float(kept ** (1 - self.odds) * lost**self.odds)
+
+
 class Workings(Struct, frozen=True):
     """How a model came from today's duration to the new one, for a reader to follow."""
 
     now: Times
     after: Times
-    change: Change | None = None  # that the queueing model ran, with what it does to the caches' traffic
+    change: Change | None = None  # that the queueing model ran
     counted: tuple[tuple[str, UnitLoad, float], ...] = ()  # each unit, its load, and how full that model takes it to be
+    caches: CacheUse | None = None
     busy: tuple[tuple[str, float, float], ...] = ()  # of a matrix kernel: a unit's share of today's time, now and after
 
 

@@ -53,6 +53,7 @@ class WhatIf(Struct, frozen=True):
     ideal: float | None = None  # the speedup of the same blocks with unchanged code
     grid_stays: bool = False  # the likelier reading of another block size; else the grid shrinks as the block grows
     otherwise: float | None = None  # the speedup by the other reading, where the profile leaves both open
+    assumed: float | None = None  # and by the first, where neither is likelier and the estimate lies halfway
     roundabout: bool = False  # a block so large that it forces a larger carve-out, which one call would give
     measured: bool = False  # another run in the input did just this
 

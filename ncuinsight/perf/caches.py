@@ -13,7 +13,7 @@ from msgspec import Struct
 from ncuinsight.gpu.architectures import SECTOR_BYTES
 from ncuinsight.gpu.calibration import Calibration
 from ncuinsight.gpu.occupancy import l1_bytes
-from ncuinsight.model.estimates import Overflow
+from ncuinsight.model.estimates import Overflow, Traffic
 from ncuinsight.model.profile import Launch
 from ncuinsight.perf.roofs import clamp
 from ncuinsight.perf.workload import AT_ROOF, Workload
@@ -30,14 +30,6 @@ _NEEDED = (
     "grid_size",
     "block_size",
 )
-
-
-class Traffic(Struct, frozen=True):
-    """Factors on the work of L2 and of DRAM, and on the latency of a load."""
-
-    l2: float = 1.0
-    dram: float = 1.0
-    latency: float = 1.0
 
 
 class _Bytes(Struct, frozen=True):

@@ -90,7 +90,9 @@ BLOCKS_PER_SM = Derived("Blocks in the grid per SM", "", lambda run: run.per("gr
 WARPS = Derived("Theoretical warps per SM", "", lambda run: run.warps)
 WAVES = Derived("Waves", "", _waves)
 SPILL_BYTES = Derived("Spill stores in the code, by ptxas", "byte", _spill_bytes)
-CHAINS = Derived("Chains of arithmetic in the hot loop", "", lambda run: run.code.hottest.chains if run.code else None)
+CHAINS = Derived(
+    "Chains of arithmetic in the hottest code", "", lambda run: run.code.hottest.chains if run.code else None
+)
 LOADS_IN_FLIGHT = Derived(
-    "Loads in flight in the hot loop", "", lambda run: (run.code and run.code.hottest.loads_in_flight) or None
+    "Loads in flight in the hottest code", "", lambda run: (run.code and run.code.hottest.loads_in_flight) or None
 )

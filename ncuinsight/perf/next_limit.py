@@ -23,7 +23,7 @@ def limit_at(limits: Limits, change: Change, shape: Shape, pace: Pace) -> Limit:
         return station_limit(limits, station, change)
     if work.ramp_share * pace.speedup > BRIEF:
         return Limit("start-up")
-    if shape.fits_at_once:
+    if shape.fits_at_once and (change.grid == 1 or shape.filled < shape.resident):
         return Limit("grid")
     if shape.resident > 1 and shape.waves == shape.count_waves(shape.resident - 1):
         return Limit("waves", waves=shape.waves)

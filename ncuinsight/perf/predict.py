@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ncuinsight.model.change import Change
-from ncuinsight.model.estimates import Estimate, Limit, Times, Workings
-from ncuinsight.perf.caches import Traffic
+from ncuinsight.model.estimates import CacheUse, Estimate, Limit, Times, Traffic, Workings
 from ncuinsight.perf.limits import Limits
 from ncuinsight.perf.next_limit import limit_at
 from ncuinsight.perf.queueing import Network, Pace, Scenario
 from ncuinsight.perf.ranges import NOISE, doubt_of, exactly, spreads_of, with_range
 from ncuinsight.perf.unseen import hazard_of
-from ncuinsight.perf.workload import Shape, Workload, station_of
+from ncuinsight.perf.workload import Shape, Workload
 
 # Judgements, not fitted.
 PLAUSIBLE = 0.1  # a reading of the caches that is less likely than this stays out of the range
@@ -87,8 +86,11 @@ def _modelled(limits: Limits, work: Workload, network: Network, change: Change) 
         suspect = hazard.suspect if modelled > SUSPECT_MATTERS * speedup else None
     doubt = doubt_of(limits, work, modelled, speedup, offered, held)
     after = _mix_times(kept, lost, odds)
-    ran = _with_traffic(change, overflowing if odds > 0.5 else fading, network)
-    workings = Workings(network.times_now[exposes_latency], after, ran, network.counted)
+    cached = None
+    if caches and fading and overflowing:
+        data = caches.footprint
+        cached = CacheUse(work.shape.filled * data, held * data, caches.l1_size, fading, overflowing, odds)
+    workings = Workings(network.times_now[exposes_latency], after, change, network.counted, cached)
     estimate = Estimate(speedup, speedup, speedup, limit, doubt, overflow, suspect, workings)
     if offered < 1 and caches:  # fewer warps may take misses away
         change = change.joined(Change(work={"dram": min(1.0, caches.overflowing(held).dram)}))
@@ -105,15 +107,6 @@ def _mix_times(kept: Pace, lost: Pace, odds: float) -> Times:
     mean = math.pow(kept.speedup, odds - 1) * math.pow(lost.speedup, -odds)
     first, second = mean * (1 - odds) * kept.speedup, mean * odds * lost.speedup
     return Times(*(first * one + second * other for one, other in zip(kept.times, lost.times, strict=True)))
-
-
-def _with_traffic(change: Change, traffic: Traffic | None, network: Network) -> Change:
-    """Add what the caches then miss, more or less than today, to the work that a rewrite leaves."""
-    if traffic is None or not change.work:
-        return change
-    factors = {"l2": traffic.l2, "dram": traffic.dram}
-    work = {unit: change.work.get(unit, 1.0) * factors.get(station_of(unit), 1.0) for unit, _, _ in network.counted}
-    return replace(change, work=work, memory_latency=change.memory_latency * traffic.latency)
 
 
 def _scenario(limits: Limits, work: Workload, change: Change, factors: Mapping[str, float]) -> Scenario:

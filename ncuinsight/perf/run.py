@@ -103,6 +103,11 @@ class Run(Remembering, Struct, frozen=True, dict=True):
                 found.append(Evidence(entry.title, value, entry.unit, None, threshold and float(threshold), name))
         return tuple(found)
 
+    def shown(self, measure: Measure) -> float | None:
+        """Give the measure as a reader sees it everywhere."""
+        value = self.get(measure)
+        return value and value * (self._share_of_kernel(measure) or 1)
+
     def _share_of_kernel(self, measure: Measure) -> float | None:
         """ncu rates some units over their active cycles. Every figure of ours for a unit covers the whole kernel."""
         loads = (load for load in self.limits.counters if load.key == measure and load.load_pct != self[measure])

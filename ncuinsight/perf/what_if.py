@@ -147,8 +147,9 @@ def _block_way(limits: Limits, work: Workload, warp: PerWarp, threads: int, odds
     likelier = readings[0][1]
     speedup = likelier.speedup
     otherwise = readings[1][1].speedup if readings[1:] else None
+    assumed = None
     if otherwise and odds == EVEN:
-        speedup = math.sqrt(speedup * otherwise)
+        assumed, speedup = speedup, math.sqrt(speedup * otherwise)
     if limits.blind_spot:
         speedup = min(speedup, 1.0)  # the unseen unit may have no room
     blocks, occupancy = limits.calibration.blocks, fit.occupancy
@@ -167,4 +168,5 @@ def _block_way(limits: Limits, work: Workload, warp: PerWarp, threads: int, odds
     step = Step(occupancy.blocks_per_sm, occupancy.warps_per_sm, occupancy.theoretical_pct, Needs())
     estimate = replace(likelier, speedup=speedup, low=low, high=high)
     way = WhatIf("block-size", fit.demand.block_size, step, estimate, grid_stays=stays, otherwise=otherwise)
-    return replace(way, roundabout=(fit.demand.shared_bytes or 0) > (fit.demand.carve_out_bytes or math.inf))
+    roundabout = (fit.demand.shared_bytes or 0) > (fit.demand.carve_out_bytes or math.inf)
+    return replace(way, assumed=assumed, roundabout=roundabout)

@@ -128,7 +128,7 @@ def below_its_roof(rule: str, run: Run, load: UnitLoad | None) -> RuledOut | Non
 
 
 def already_full(rule: str, run: Run) -> RuledOut:
-    load = run.loads[0]
+    load = next((ceiling.load for ceiling in ceilings_of_run(run)), run.loads[0])
     level = f"{percent(load.load_pct)} of its peak"
     if lowered := lowered_text(load):
         level += f"; it sustains {percent(load.roof_pct)}{lowered}"

@@ -8,14 +8,16 @@ from msgspec.structs import replace
 
 import ncuinsight
 from benchmarks.edits.score import SETS
+from benchmarks.fixes import launches
 from benchmarks.source_pages import load_blind, read_pages
 from ncuinsight.code import read_code
 from ncuinsight.model.findings import Evidence
 from ncuinsight.model.forecast import OccupancyFix
-from ncuinsight.model.quantities import percent
+from ncuinsight.model.quantities import percent, times
 from ncuinsight.model.roofs import roof_text
 from ncuinsight.render import labels, opportunities, plots, workings
 from ncuinsight.render.counters import behind_load
+from tests.paths import FIXTURES
 from tests.render.samples import read_text
 from tests.tensor.stored import profile_of, raw_pages
 
@@ -29,6 +31,8 @@ MATRIX = ("matmul.t256s1", "splitk.s1", "matmul.t32", "flash.t32", "l2order.rows
 def report_on(name):
     if name in MATRIX:
         return ncuinsight.analyze(profile_of(name))
+    if name not in CLASSIC:
+        return ncuinsight.analyze(launches.load_profile(launches.SETS["tuning"], name, "code"))
     return ncuinsight.analyze(load_blind(raw_pages("classic")[name], read_pages(SETS["classic"])[name]))
 
 
@@ -72,7 +76,7 @@ def test_each_rewrite_says_what_it_is_taken_to_remove(name):
 
 def test_the_warps_own_times_scale_by_the_factors_that_the_page_lists():
     shown = fix_of("mix_channels.none", "keep-in-registers").estimate.workings
-    assert shown.after.memory / shown.now.memory == pytest.approx(shown.change.memory_latency, rel=0.05)
+    assert shown.after.memory / shown.now.memory == pytest.approx(workings.scale_memory_wait(shown), rel=0.05)
     assert shown.after.instructions / shown.now.instructions == pytest.approx(shown.change.compute_latency, rel=0.05)
 
 
@@ -133,3 +137,33 @@ def test_a_wait_for_tiles_is_charged_to_their_copies_in_the_loop_or_to_their_bar
     waits = {one: one.caused.get("long_scoreboard", 0) for one in executed if one.loop}
     charged = sum(count for one, count in waits.items() if one.opcode.split(".")[0] == opcode)
     assert charged > 0.8 * sum(waits.values())
+
+
+def test_fewer_warps_are_traced_to_the_data_that_the_source_gives_each_warp():
+    report = ncuinsight.analyze(FIXTURES / "l1_reuse_w64.ncu-repz")
+    entry = next(one for one in report.results.kernels[0].opportunities if one.fix == "fewer-warps")
+    shown, slice_bytes = entry.estimate.workings, 512 * 16
+    held = (64 * slice_bytes, entry.flaw.figures["warps_per_sm"] * slice_bytes)
+    assert (shown.caches.now_bytes, shown.caches.after_bytes) == pytest.approx(held, rel=0.15)
+    assert all(entry.speedup <= unit.allows for unit in workings.list_ceilings(shown))
+    assert workings.describe_caches(shown) in read_text(report.to_html())
+
+
+def test_a_block_size_between_two_readings_gives_both():
+    entry = fix_of("bias_gradient.none", "block-size")
+    figures = entry.flaw.figures
+    assert figures["speedup_assumed"] * figures["speedup_otherwise"] == pytest.approx(entry.speedup**2)
+    *_, (title, _, _) = workings.list_times(entry.estimate, entry.estimate.workings, None, entry.flaw)
+    assert times(figures["speedup_otherwise"]) in title
+
+
+def test_a_grid_that_fills_the_gpu_is_no_limit_and_a_total_names_only_fixes_that_add_to_it():
+    assert fix_of("bias_gradient.none", "more-blocks").estimate.next_limit.kind == "memory-latency"
+    assert set(kernel_of("bias_gradient.none").together.fixes) == {"more-blocks", "wider-loads"}
+
+
+def test_a_logarithm_is_among_the_slow_math_and_its_pipe_has_one_load():
+    kernel, entry = kernel_of("black_scholes.none"), fix_of("black_scholes.none", "fast-math")
+    assert {place.line for place in entry.locations} == {4, 8, 16, 17}
+    load = next(one for one in kernel.loads if one.unit == "special-function")
+    assert entry.flaw.figures["special_pct"] == pytest.approx(load.load_pct)

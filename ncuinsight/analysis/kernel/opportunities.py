@@ -11,7 +11,6 @@ from ncuinsight.model.estimates import PAYS
 from ncuinsight.model.findings import CONFIDENCES
 from ncuinsight.model.opportunities import OCCUPANCY_FIXES, Opportunity, Together
 from ncuinsight.perf.predict import predict
-from ncuinsight.perf.ranges import NOISE
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.tiles import kind_of
 
@@ -42,7 +41,7 @@ def list_opportunities(run: Run) -> tuple[Opportunity, ...]:
 def combine(run: Run, opportunities: Sequence[Opportunity]) -> Together | None:
     """Estimate all the sized fixes at once; None if there is none.
 
-    Of the fixes that set the occupancy only the best counts, and a fix that would work against better ones is left out.
+    Of the fixes that set the occupancy only the best counts, and a fix that adds nothing to better ones is left out.
     So is one that may not apply, unless it comes first, since a total states no conditions.
     """
     sized = [one for place, one in enumerate(opportunities) if one.estimate and not (place and one.flaw.conditional)]
@@ -57,7 +56,7 @@ def combine(run: Run, opportunities: Sequence[Opportunity]) -> Together | None:
             continue
         joined = join(change, one.flaw.change)
         estimate = estimate_rewrite(run.limits, joined, rebuilds=True)
-        if estimate is None or (estimate.speedup * NOISE < best.speedup and not _is_waste(one)):
+        if estimate is None or (estimate.speedup <= best.speedup and not _is_waste(one)):
             continue
         change = joined
         fixes.append(one.fix)

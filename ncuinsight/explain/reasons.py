@@ -86,7 +86,7 @@ def _why_too_costly(costly: WhatIf, best: WhatIf) -> str:
         return f"Fitting {best.warps_per_sm} warps per SM takes {cost}; after {loss}, expect {gain}."
     return (
         f"The best step, to {best.warps_per_sm} warps per SM, gives {gain}. "
-        f"It would take {costly.warps_per_sm} to gain, and so {cost}; {loss} cost more than that."
+        f"It would take {costly.warps_per_sm} warps to gain, and so {cost}; {loss} cost more than that."
     )
 
 

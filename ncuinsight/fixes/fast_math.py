@@ -1,12 +1,16 @@
 """Exact division, roots and transcendentals wrap each special-function instruction in many others."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from ncuinsight.fixes import effects, precision, tally
 from ncuinsight.fixes.effects import NEW_RESOURCES
 from ncuinsight.fixes.fix import Fix, Form
 from ncuinsight.fixes.in_code import by_instructions
-from ncuinsight.fixes.locations import ByOpcode, Weights
+from ncuinsight.fixes.locations import Weights
 from ncuinsight.fixes.tally import count, read_figures, share
 from ncuinsight.model.change import Change
 from ncuinsight.model.code import Code, Executed
@@ -28,7 +32,9 @@ _FEW_DIVISIONS = 0.05  # of the instructions
 _WITH_TESTS = 1.5  # a division of 64 bits first tests whether 32 will do, and a signed one takes the signs off
 # expf rounds its exponent down, and logf takes the bits of 2/3 from its argument.
 _UNBRANCHED = {"FFMA.RM": 6, "-0x3f2aaaab": 19, "0xc0d55555": 19}
-_SPECIAL = ByOpcode("special functions", "executed", r"MUFU.*|F2I\.NTZ|FRND(\.TRUNC)?")
+_DENORMAL = (", -126,", " 1.175494")
+_LOGARITHMS = ("MUFU.LG2", "-0x3f2aaaab", "0xc0d55555")  # each has such a test too
+_IN_EXACT_OPERATIONS = re.compile(r"MUFU\.(RCP|RSQ|EX2).*|F2I\.NTZ|FRND(\.TRUNC)?")
 _AROUND_A_FUNCTION = 8  # instructions of a division or a root, to rank their lines against those
 _DIVIDING = (".RP ", "FCHK", "MUFU.RCP64H", "CALL.REL.NOINC")
 _DOUBLE_STEPS = 7  # FP64 instructions that a product saves against a division
@@ -45,11 +51,19 @@ def _functions(run: Run) -> float:
     """The special-function instructions, less conversions and fast functions. Each has at most one test beside it."""
     special = tally.special_instructions(run) - precision.conversions(run)
     if run.has("special_functions"):
-        most = 2 * run["special_functions"] + count(run, "range_reductions")
-        return min(special, most) - count(run, "approximations")
+        guarded = _count_guarded(run.code.executed) if run.code else 0
+        most = 2 * (run["special_functions"] - guarded) + count(run, "range_reductions")
+        return max(0.0, min(special - guarded, most) - count(run, "approximations"))
     if precision.uses_doubles(run):  # the guess at conversions may have taken them all; a slow path's branch shows one
         return max(special, min(tally.special_instructions(run) / 2, _branches(run)))
     return special
+
+
+def _count_guarded(executed: Iterable[Executed]) -> int:
+    """Count the calls of __expf, __fdividef and rsqrtf, by their tests for denormals. They are fast already."""
+    rows = [one.instruction for one in executed]
+    tests = sum(row.executed for row in rows if "FSETP" in row.sass and any(mark in row.sass for mark in _DENORMAL))
+    return max(0, tests - sum(row.executed for row in rows if any(mark in row.sass for mark in _LOGARITHMS)))
 
 
 def _branches(run: Run) -> float:
@@ -105,7 +119,13 @@ def _count_saved(one: Executed) -> int:
 
 def _locate(code: Code) -> tuple[str, Weights]:
     """Weigh each line by the instructions that it could shed. logf has no special-function instruction to go by."""
-    _, special = _SPECIAL(code)
+    by_line = defaultdict(list)
+    for one in code.executed:
+        by_line[one.source].append(one)
+    special: list[tuple[Executed, int]] = []
+    for rows in by_line.values():
+        functions = [(one, one.instruction.executed) for one in rows if _IN_EXACT_OPERATIONS.fullmatch(one.opcode)]
+        special += functions if _count_guarded(rows) < sum(executed for _, executed in functions) else []
     unbranched = [(one, _count_saved(one)) for one in code.executed]
     return "slow math", [*((one, _AROUND_A_FUNCTION * weight) for one, weight in special), *unbranched]
 
@@ -225,7 +245,7 @@ FIX = Fix(
     was_made=was_made,
     measures=MEASURES,
     brings=NEW_RESOURCES,
-    assumes="Each exact division or root sheds its tests, branches and refining steps, expf 6 instructions and logf "
-    "19, up to a share of all the arithmetic. A warp's own time falls as its instructions to the power of 1.5, since "
-    "the rest overlap better.",
+    assumes="Each exact operation sheds its tests, branches and refining steps (expf 6 instructions, logf 19, an "
+    "integer division nearly all), up to a share of all the arithmetic. A warp's own time falls as its instructions "
+    "to the power of 1.5, since the rest overlap better.",
 )

@@ -227,17 +227,26 @@ def _change(run: Run, width: float) -> Change:
         dividing = share(PER_DIVISION * count(run, "integer_divisions"), tally.special_instructions(run))
         work["special-function"] = 1 - dividing * (1 - grid)
     work |= atomics_with_grid(run.limits, grid)
-    overlapped = left * (1 - _SIDE_BY_SIDE * (1 - grid) * share(run.get(WAIT_PCT) or 0, _LOAD_PHASE_PCT))
+    overlapped = left * (1 - _SIDE_BY_SIDE * (1 - grid) * _loading_share(run))
     change = Change(grid=grid, work=work, compute_latency=overlapped, memory_latency=1 / times, footprint=1.0)
     # What no queue explains in a grid of short threads is the swapping of its blocks.
     return replace(change, bursts=grid if grid < 1 else None, rewrites=True)
 
 
 def _left_in_shared(run: Run, grid: float) -> float:
-    """A thread's elements enter a block's reduction as one. In a tile, they share some of their neighbours."""
+    """A thread's elements enter a block's reduction as one. In a tile, they share some of their neighbours.
+
+    Where loading is a small part, the tile goes through many passes, which wider loads leave as they are.
+    """
     if not count(run, "shared_loads"):
         return 1.0
-    return math.pow(grid, 1.0 if barriers.is_tree(run) else _SHARED_NEIGHBOURS)
+    if barriers.is_tree(run):
+        return grid
+    return math.pow(grid, _SHARED_NEIGHBOURS * _loading_share(run))
+
+
+def _loading_share(run: Run) -> float:
+    return share(run.get(WAIT_PCT) or 0, _LOAD_PHASE_PCT)
 
 
 def _share_per_thread(code: Code) -> float:
@@ -407,6 +416,6 @@ FIX = Fix(
     ),
     measures=MEASURES,
     brings=(*NEW_RESOURCES, "more-blocks", "barriers", "fast-math", "bank-conflicts"),
-    assumes="A thread has k times the bytes in flight, so its waits for loads fall k times. Where it takes k "
-    "elements, so do the accesses and the instructions that set a thread up.",
+    assumes="A thread has k times the bytes in flight, so its waits for loads fall k times. Where one thread "
+    "takes over k threads' elements, the grid, the accesses and the instructions that set threads up fall k times too.",
 )

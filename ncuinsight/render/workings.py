@@ -94,7 +94,7 @@ def reconcile(estimate: Estimate, ceilings: list[Ceiling]) -> str:
     if estimate.speedup > _SAME * tightest.allows:
         notes.append(f"The estimate is more than {name} allows here, as fewer warps may miss the caches less.")
     elif estimate.high > _SAME * tightest.allows:
-        notes.append("The range reaches beyond that, as an edit may remove more work than is assumed.")
+        notes.append("The range reaches beyond that, as less work may be left than is assumed.")
     if limit.load and limit.load.unit == tightest.load.unit != limit.unit:
         notes.append(f"{capitalised(name)} allows least, and most of its load is for {limit_text(limit)}.")
     elif limit.load and station_of(limit.load.unit) == "scheduler" != station_of(tightest.load.unit):

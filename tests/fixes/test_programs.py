@@ -18,7 +18,7 @@ from ncuinsight.model.instructions import Instruction, InstructionTable
 from ncuinsight.perf.pair import Pair
 from ncuinsight.perf.run import Run
 from ncuinsight.perf.work import compare_work
-from tests.fixes.runs import altered, by_fix, run_of
+from tests.fixes.runs import altered, by_fix, paying, run_of
 from tests.fixes.test_from_code import load as load_classic
 
 
@@ -169,3 +169,19 @@ def test_a_tail_is_not_ruled_out_where_some_sms_get_a_block_more():
     (kernel,) = ncuinsight.analyze(load("hec-aidw.none")).results.kernels
     ruled_out = [entry.rule for entry in kernel.checks.ruled_out]
     assert ruled_out and "tail-effect" not in ruled_out
+
+
+@pytest.mark.parametrize("name", ["brick_forces.none", "bond_yields.fast-math"])
+def test_code_that_calls_the_fast_functions_is_not_told_to(name):
+    assert "fast-math" not in paying(run_of(name, "code"))
+
+
+def test_a_line_with_a_fast_function_is_no_slow_math():
+    rows = by_fix(run_of("heston_paths.none", "code"))["fast-math"].locations
+    assert rows
+    assert all("sqrtf(" in row.source_text for row in rows)
+
+
+@pytest.mark.parametrize("view", ["code", "raw"])
+def test_wider_loads_do_not_shorten_a_tiles_many_passes(view):
+    assert "wider-loads" not in paying(run_of("bitonic.none", view))

@@ -1,7 +1,7 @@
 """Counts how often a capture gives the answer that a full capture of everything gives. Needs no GPU.
 
 python -m benchmarks.applications.agreement            replays the choice of launches on stored full captures
-python -m benchmarks.applications.agreement FOLDER     compares what `capture.sh FOLDER pipelines` wrote
+python -m benchmarks.applications.agreement FOLDER     compares what `capture.sh FOLDER pipelines listed` wrote
 """
 
 import random
@@ -58,13 +58,26 @@ def replay(launches, top):
     return joined
 
 
+def captures_beside_everything(folder):
+    """NAME.all holds every launch of NAME. Programs NAME.SEED draw their launches from those of one NAME.all."""
+    for full in sorted(Path(folder).glob("*.all.*")):
+        if full.suffix not in (".ncu-rep", ".csv"):
+            continue
+        name, everything = full.name.split(".")[0], ncuinsight.load(full)
+        pool = {launch.kernel: launch for launch in everything.launches}
+        for capture in sorted(full.parent.glob(f"{name}.*")):
+            if capture.suffix not in (".zip", ".capture"):
+                continue
+            if capture.stem == name:
+                yield capture, everything
+            else:
+                drawn = ncuinsight.load(capture, machine_code=False).launches
+                yield capture, Profile(tuple(replace(pool[launch.kernel], index=launch.index) for launch in drawn))
+
+
 def compare_runs(folder):
-    """The programs draw their launches from one pool, so one full capture of it holds every launch of each."""
-    pool = {launch.kernel: launch for launch in ncuinsight.load(Path(folder, "everything.ncu-rep")).launches}
     same = []
-    for capture in sorted(Path(folder).glob("pipeline*.zip")):
-        launches = ncuinsight.load(capture, machine_code=False).launches
-        everything = Profile(tuple(replace(pool[launch.kernel], index=launch.index) for launch in launches))
+    for capture, everything in captures_beside_everything(folder):
         ours, truth = answer_of(capture), answer_of(everything)
         print(capture.stem, *ours, "| in full:", *truth)
         same.append(ours == truth)

@@ -22,6 +22,7 @@ class StepTime(Struct, frozen=True):
 
     kernel_ns: float
     busy_ns: float
+    least_busy_ns: float  # if the data stays in L2 between launches
     launches: int
     times_from: str  # the tool
     from_python: bool

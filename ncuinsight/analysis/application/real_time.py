@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from ncuinsight.analysis.application.cold_launches import ADDED_BY_NCU_NS, real_ns, warm_ns
 from ncuinsight.analysis.repeats import Group, group_repeats
 from ncuinsight.analysis.selection import Selection
 from ncuinsight.model.names.libraries import library_of
@@ -20,8 +21,6 @@ from ncuinsight.model.triage import StepTime
 _FARTHEST = 3  # cold caches and locked clocks make a launch no more than this many times as long, but for a short one
 _SHORT_NS = 5000
 _SAME_GRID = 0.2
-_ADDED_BY_NCU_NS = 1400  # to each launch, by starting it alone and with cold caches
-_LEAST_REAL_SHARE = 0.4  # of a launch's time under ncu
 _INFLATED = 1.2
 _OVERLAP = 1.15  # a step may be this much shorter than its kernels' time before something is amiss
 _FILTER = re.compile(r" (-k|--kernel-(name|id|regex)[ =]|--filter-mode[ =]+per-launch)")
@@ -62,20 +61,23 @@ def measure_step(selection: Selection) -> tuple[StepTime | None, list[Notice]]:
     if not selection.input_ns:
         return None, []
     tool, kernel_ns, notices = launches[0].capture.tool, selection.input_ns, []
-    busy_ns = timeline.busy_ns or (sum(map(_real_ns, launches)) if tool == "ncu" else kernel_ns)
+    busy_ns = timeline.busy_ns or (sum(map(real_ns, launches)) if tool == "ncu" else kernel_ns)
+    least_busy_ns = sum(map(warm_ns, launches)) if tool == "ncu" else busy_ns
     wall_ns = timeline.step_ns and timeline.step_ns * timeline.steps
     cut = not timeline.launches and any(notice.code == "truncated" for notice in selection.profile.warnings)
     if wall_ns and (cut or any(map(is_filtered, launches))):
         cause = "the input holds only some of the launches; add a trace, or capture them all"
         wall_ns, notices = None, [Notice("unused-step-time", f"The step time is not used, since {cause}.")]
-    elif wall_ns and busy_ns > _OVERLAP * wall_ns:
+    elif wall_ns and least_busy_ns > _OVERLAP * wall_ns:
         cause = f"the kernels alone take {quantity(busy_ns, 'ns')}. Either the input holds more than that step"
         cause += ", or its kernels really overlap, find their data in L2 or run at a higher clock than under ncu"
         wall_ns, notices = None, [Notice("unused-step-time", f"The step time is not used, since {cause}.")]
+    elif wall_ns:
+        busy_ns = min(busy_ns, max(wall_ns, least_busy_ns))
     count = sum(launch.invocations for launch in launches)
     if tool == "ncu" and kernel_ns > _INFLATED * busy_ns and len({launch.kernel for launch in launches}) > 1:
         message = (
-            f"ncu adds about {quantity(_ADDED_BY_NCU_NS, 'ns')} to each launch, so this total is some "
+            f"ncu adds about {quantity(ADDED_BY_NCU_NS, 'ns')} to each launch, so this total is some "
             f"{percent(100 * (kernel_ns / busy_ns - 1))} too high, and the short kernels' shares too large. For the "
             "real times, add a torch.profiler trace or Nsight Systems' kernel summary."
         )
@@ -83,12 +85,8 @@ def measure_step(selection: Selection) -> tuple[StepTime | None, list[Notice]]:
     python = any(launch.capture.python or library_of(launch.kernel) == "PyTorch" for launch in launches)
     traced = not wall_ns and timeline.span_ns is not None
     wall_ns, wait = wall_ns or timeline.span_ns, timeline.longest_wait
-    return StepTime(kernel_ns, busy_ns, count, tool, python, wall_ns, traced, timeline.steps, wait), notices
-
-
-def _real_ns(launch: Launch) -> float:
-    each_ns = launch["duration_ns"]
-    return launch.invocations * max(each_ns - _ADDED_BY_NCU_NS, _LEAST_REAL_SHARE * each_ns)
+    step = StepTime(kernel_ns, busy_ns, least_busy_ns, count, tool, python, wall_ns, traced, timeline.steps, wait)
+    return step, notices
 
 
 def is_filtered(launch: Launch) -> bool:

@@ -1,7 +1,7 @@
 """What a change to the whole program does to the time of a step.
 
 The CPU launches while the GPU works, so a step takes about as long as the slower of the two. A remedy takes time off
-the GPU's side and launches off the CPU's. The constants are read off `benchmarks/applications/tuning`.
+the GPU's side and launches off the CPU's. The constants are read off the tuning sets of `benchmarks/applications`.
 """
 
 from ncuinsight.model.estimates import Estimate, Limit
@@ -12,9 +12,12 @@ _CPU_SAVED = 0.5  # of a launch's share of the CPU's time, when it goes; the fra
 _MOST_SAVED = 0.95
 _TRACER_COST = (1.5, 3, 1)  # a span under the tracer over the real time: typically, at most and at least
 _GRAPH_GAP_NS = (500, 1500, 0)  # between two nodes: typically, at most and at least
-_GRAPH_START_NS = 12_000
-_GRAPH_SLOWING = (1, 1.12, 0.95)  # of the kernels' own time, which varies with the clock
-_LOW_POWER, _HIGH_POWER = 0.3, 1.6
+_GAP_IN_NCUS_TIME_NS = 500  # of a C++ program's launches
+_GRAPH_START_NS = {True: 12_000, False: 6000}  # with the final wait: from Python, and from C++
+_GRAPH_SLOWER, _GRAPH_FASTER = 1.12, 0.95  # of the kernels' own time, which varies with the clock
+_STREAM_GAP_NS = (1300, 0, 1700)  # what a graph saves of each launch even where the CPU keeps ahead
+_FASTEST_LAUNCH_NS = 2500  # a step with less for each launch is a graph already
+_LOW_POWER, _HIGH_POWER, _HIGH_POWER_OF_COUNTED = 0.3, 1.6, 1.3
 _CPU_DOUBT = 0.4  # times the idle share: what a remedy does to the CPU's time is known less well
 
 
@@ -22,16 +25,25 @@ def size_graph(step: StepTime) -> Estimate | None:
     """Size a CUDA graph, which removes the idle time that launching explains. Only a wall-clock time shows that."""
     if step.wall_ns is None:
         return None
+    by_ncu_alone = step.times_from == "ncu" and not step.from_python
+    in_a_stream = by_ncu_alone and step.wall_ns >= _FASTEST_LAUNCH_NS * step.launches
+    busy = step.busy_ns, _GRAPH_SLOWER * step.busy_ns, _GRAPH_FASTER * step.least_busy_ns
     speedups = []
-    for cost, gap_ns, slowing in zip(_TRACER_COST, _GRAPH_GAP_NS, _GRAPH_SLOWING, strict=True):
+    for cost, busy_ns, gap_ns, saved_ns in zip(_TRACER_COST, busy, _GRAPH_GAP_NS, _STREAM_GAP_NS, strict=True):
         wall_ns = _wall_ns(step, cost)
-        replay_ns = slowing * step.busy_ns + gap_ns * step.launches + _GRAPH_START_NS * step.count
-        speedups.append(wall_ns / (replay_ns + step.unexplained_ns(wall_ns)))
+        gaps_ns = max(0, gap_ns - _GAP_IN_NCUS_TIME_NS * by_ncu_alone) * step.launches
+        replay_ns = busy_ns + gaps_ns + _GRAPH_START_NS[step.from_python] * step.count + step.unexplained_ns(wall_ns)
+        if in_a_stream:  # ncu's cold launches may hide the gaps
+            replay_ns = min(replay_ns, wall_ns - saved_ns * step.launches)
+        speedups.append(wall_ns / replay_ns)
     return Estimate(speedups[0], min(speedups[0], max(1, min(speedups))), max(speedups), Limit("unseen"))
 
 
-def size_saving(step: StepTime, saving_ns: float, launches_saved: float) -> Estimate | None:
-    """Size a remedy that takes `saving_ns` off the kernel time. If it takes nearly all, the input is no program."""
+def size_saving(step: StepTime, saving_ns: float, launches_saved: float, *, counted: bool) -> Estimate | None:
+    """Size a remedy that takes `saving_ns` off the kernel time. If it takes nearly all, the input is no program.
+
+    A saving that is `counted` from the bytes that go leaves less room for a surprise.
+    """
     if saving_ns > _MOST_SAVED * step.kernel_ns:
         return None
     wall_ns = _wall_ns(step, _TRACER_COST[0])
@@ -41,7 +53,8 @@ def size_saving(step: StepTime, saving_ns: float, launches_saved: float) -> Esti
     gpu_ns = step.busy_ns * (1 - saving_ns / step.kernel_ns)
     speedup = wall_ns / (other_ns + (cpu_ns**_SHARPNESS + gpu_ns**_SHARPNESS) ** (1 / _SHARPNESS))
     doubt = 1 + _CPU_DOUBT * (1 - step.busy_ns / wall_ns)
-    return Estimate(speedup, speedup**_LOW_POWER / doubt, speedup**_HIGH_POWER * doubt, Limit("unseen"))
+    high = speedup ** (_HIGH_POWER_OF_COUNTED if counted else _HIGH_POWER)
+    return Estimate(speedup, speedup**_LOW_POWER / doubt, high * doubt, Limit("unseen"))
 
 
 def whole_ns(step: StepTime) -> float:

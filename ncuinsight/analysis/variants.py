@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 from ncuinsight.analysis.ranks import may_be_ranks
@@ -123,13 +123,20 @@ def _find_versions_by_work(groups: Sequence[Group], named: Collection[str]) -> l
     for group, job in jobs.items():
         alike[job.partition(" ")[0], parameter_key(group.name)].append(group)
     sets = []
-    for found in alike.values():
+    for found in (found for found in alike.values() if len(found) > 1):
         stems = {strip_bare_number(jobs[group]) for group in found}
-        numbered = len(stems) == 1 and None not in stems
+        numbered = len(stems) == 1 and None not in stems and not _skip_a_stage(found, jobs)
         joins_versions = 1 < sum(group.name in named for group in found) < len(found)
         if (numbered or joins_versions) and _try_one_job_in_turn(found):
             sets.append(_in_order(found))
     return sets
+
+
+def _skip_a_stage(found: Sequence[Group], jobs: Mapping[Group, str]) -> bool:
+    """Numbers count stages where a kernel between two of them has their stem, but takes other parameters."""
+    stem, launched = strip_bare_number(jobs[found[0]]), list(jobs)
+    between = launched[launched.index(found[0]) : launched.index(found[-1])]
+    return any(group not in found and strip_bare_number(jobs[group]) == stem for group in between)
 
 
 def _try_one_job_in_turn(groups: Sequence[Group]) -> bool:

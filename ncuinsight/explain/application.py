@@ -15,13 +15,14 @@ from ncuinsight.model.names.short import function_name
 from ncuinsight.model.names.spelling import kernel_name
 from ncuinsight.model.quantities import capitalised, counted, estimate_text, listing, percent, quantity, roughly
 from ncuinsight.model.results import Answer
-from ncuinsight.model.triage import Advice, Conclusion, Family, KernelTotal, Pattern, StepTime, Triage
+from ncuinsight.model.triage import CPP_LAUNCH_NS, Advice, Conclusion, Family, KernelTotal, Pattern, StepTime, Triage
 from ncuinsight.sanitise import clip
 
 _NAMED_FAMILIES = 3
 _NAMED_FAMILY_PCT = 10
 _NAMED_LINKS = 4
-_NAMED_IDLE_PCT = 10
+_NAMED_IDLE_PCT = _NAMED_UNSEEN_PCT = 10
+_LEAST_NAMED_SPEEDUP = 1.1  # a smaller one is clearer as a share
 _CAPTURE_LARGEST = "To see what would speed up the largest kernels, use ncuinsight capture, or capture them in full."
 _REMEDIES = {
     "channels-last": "the channels_last layout",
@@ -108,7 +109,10 @@ def _what_can_be_gained(conclusion: Conclusion, triage: Triage) -> str:
             where = ""
         else:
             where = f", the largest part in {first.short_name}"
-        return f"Fixes could save about {percent(conclusion.saving_pct)} of the kernel time{where}."
+        unseen = ""
+        if conclusion.only_timed_pct >= _NAMED_UNSEEN_PCT:
+            unseen = f" That leaves out the {percent(conclusion.only_timed_pct)} in kernels that were only timed."
+        return f"Fixes could save about {percent(conclusion.saving_pct)} of the kernel time{where}.{unseen}"
     if conclusion.saving_pct:
         return f"The fixes that this input can size would save only {percent(max(conclusion.saving_pct, 0.1))}."
     if conclusion.occupancy_helps is None:
@@ -129,7 +133,9 @@ def _next_step(conclusion: Conclusion, triage: Triage) -> str:
     if not conclusion.worthwhile and first is not triage.kernels[0]:
         where += ", the largest kernel of your own"
     if conclusion.first_speedup and triage.step:
-        where += f", for about {roughly(conclusion.first_speedup)} {_on_the_whole(triage.step)}"
+        gain = conclusion.first_speedup
+        size = f"{roughly(gain)} on" if gain >= _LEAST_NAMED_SPEEDUP else f"{percent(100 - 100 / gain)} off"
+        where += f", for about {size} {_the_whole(triage.step)}"
     return f"Start with {first.short_name}{where}. {shape.answer.next_step}"
 
 
@@ -145,8 +151,8 @@ def _capture_unseen(conclusion: Conclusion, triage: Triage) -> str:
     )
 
 
-def _on_the_whole(step: StepTime) -> str:
-    return "on the whole step" if step.wall_ns else "on the total kernel time"
+def _the_whole(step: StepTime) -> str:
+    return "the whole step" if step.wall_ns else "the total kernel time"
 
 
 def _proof_of_step(step: StepTime | None) -> Iterator[Evidence]:
@@ -174,17 +180,20 @@ def describe_pattern(pattern: Pattern, step: StepTime) -> Advice:
         case "fused-optimiser":
             title, summary, advice = _fused_optimiser(pattern)
         case "cuda-graph":
-            title, summary, advice = _cuda_graph(pattern, step.from_python)
+            title, summary, advice = _cuda_graph(pattern, step)
     gain = ""
     if estimate := pattern.estimate:
         size = estimate_text(estimate.speedup, estimate.low, estimate.high)
         verb = "may" if pattern.confidence == "possible" or step.wall_is_traced else "should"
         saving = f"{verb} save {quantity((pattern.saving_ns or 0) / step.count, 'ns')}"
-        gain = f"{capitalised(_REMEDIES[pattern.remedy])} {saving}, {size} {_on_the_whole(step)}."
+        whole = _the_whole(step)
+        if pattern.remedy == "cuda-graph" and not step.wall_ns:
+            whole = f"these launches, if each costs the CPU {quantity(CPP_LAUNCH_NS, 'ns')} and it does nothing else"
+        gain = f"{capitalised(_REMEDIES[pattern.remedy])} {saving}, {size} on {whole}."
     if pattern.remedy == "cuda-graph" and step.wall_ns and step.unexplained_ns(step.wall_ns):
         gain += " That counts launching alone; if the CPU's other time goes to planning kernels, a graph saves it too."
     if pattern.remedy == "cuda-graph" and (step.wall_is_traced or not step.wall_ns):
-        advice += " To see what that is worth, time the step with no profiler, and give that as --step-time."
+        advice += " To see what that is worth, time the step with no profiler, and use ncuinsight report --step-time."
     return Advice(pattern, title, summary, gain, advice)
 
 
@@ -232,14 +241,14 @@ def _fuse(pattern: Pattern) -> tuple[str, str, str]:
     )
 
 
-def _cuda_graph(pattern: Pattern, from_python: bool) -> tuple[str, str, str]:
-    if from_python:
+def _cuda_graph(pattern: Pattern, step: StepTime) -> tuple[str, str, str]:
+    if step.from_python:
         how = 'in PyTorch, torch.cuda.graph, or torch.compile with mode="reduce-overhead"'
     else:
         how = "stream capture"
     launches = counted(pattern.launches, "launch", "launches")
     each = quantity(pattern.total_ns / pattern.launches, "ns")
-    if pattern.estimate:
+    if step.wall_ns:
         summary = f"The GPU waits for the CPU between {launches}, whose kernels average {each}."
     else:
         summary = f"{launches} average only {each}, so the GPU may be waiting for the CPU between them."

@@ -12,6 +12,7 @@ from ncuinsight.model.results import KernelResult
 Remedy = Literal["channels-last", "fuse", "fused-optimiser", "cuda-graph"]
 
 _MOST_NS_A_LAUNCH = {True: 100_000, False: 10_000}  # of the CPU's time: from Python, and from C++
+CPP_LAUNCH_NS = 4000  # typically
 
 
 class StepTime(Struct, frozen=True):
@@ -34,6 +35,10 @@ class StepTime(Struct, frozen=True):
     def unexplained_ns(self, wall_ns: float) -> float:
         """Give the idle time that launching cannot explain: loading data, compiling, or the CPU's own work."""
         return max(0, wall_ns - self.busy_ns - self.launches * _MOST_NS_A_LAUNCH[self.from_python])
+
+    @property
+    def is_cpp_under_ncu(self) -> bool:
+        return self.times_from == "ncu" and not self.from_python
 
     @property
     def is_host_bound(self) -> bool:
@@ -95,7 +100,7 @@ class Pattern(Struct, frozen=True):
     kernels: tuple[KernelResult, ...]  # the largest first; for `fuse`, the costliest chain in launch order
     chains: int
     estimate: Estimate | None  # for the whole program
-    saving_ns: float | None  # of the wall-clock time, or of the kernel time where that is all that is known
+    saving_ns: float | None  # of the wall-clock time; without one, of the kernel time, or a graph's of a stream's
     worth_ns: float  # what it counts for in the ranking
     savings_by_kernel: Mapping[str, float]  # of the kernel time, by name
     may_be_filtered: bool  # so that a chain's launches need not be neighbours in the program
@@ -141,4 +146,5 @@ class Conclusion(Struct, frozen=True):
     confidence: Confidence
     first_speedup: float | None  # of the whole program, where `first` is a kernel with a fix
     command: tuple[str, ...]  # the ncu call for the largest kernels, where none has counters
+    only_timed_pct: float  # of the kernel time, where other kernels have counters
     unseen: tuple[KernelTotal, ...] = ()  # only timed, though a fix there could save more than the first step

@@ -83,6 +83,7 @@ def _conclude(triage: Triage) -> Conclusion:
         confidence=confidence,
         first_speedup=_speedup_of(first, triage.step) if worthwhile and isinstance(first, KernelTotal) else None,
         command=_capture_largest(triage.kernels),
+        only_timed_pct=sum(kernel.share_pct or 0 for kernel in _left_out(triage.kernels)),
         unseen=_unseen(triage.kernels, first),
     )
 
@@ -91,13 +92,17 @@ def _is_only_timed(kernel: KernelTotal) -> bool:
     return not any(shape.launch.has("compute_throughput_pct") or shape.saving_ns for shape in kernel.shapes)
 
 
+def _left_out(kernels: Sequence[KernelTotal]) -> list[KernelTotal]:
+    """Give the kernels that are only timed, where others have counters."""
+    timed = list(filter(_is_only_timed, kernels))
+    return timed if len(timed) < len(kernels) else []
+
+
 def _unseen(kernels: Sequence[KernelTotal], first: Advice | KernelTotal) -> tuple[KernelTotal, ...]:
     """Give the user's own kernels that a capture left out, and that take longer than the first step saves."""
-    if all(map(_is_only_timed, kernels)):
-        return ()
-    own = (kernel for kernel in kernels if not library_of(kernel.shapes[0].launch.kernel))
+    own = (kernel for kernel in _left_out(kernels) if not library_of(kernel.shapes[0].launch.kernel))
     large = (kernel for kernel in own if (kernel.share_pct or 0) >= _WORTH_READING_PCT)
-    return tuple(kernel for kernel in large if _is_only_timed(kernel) and (kernel.total_ns or 0) > _worth_ns(first))
+    return tuple(kernel for kernel in large if (kernel.total_ns or 0) > _worth_ns(first))
 
 
 def _worth_ns(entry: Advice | KernelTotal) -> float:

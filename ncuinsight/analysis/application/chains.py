@@ -16,6 +16,7 @@ from ncuinsight.model.names.languages import language_of
 from ncuinsight.model.names.libraries import library_of
 from ncuinsight.model.profile import Launch
 from ncuinsight.model.results import KernelResult
+from ncuinsight.perf.run import within
 
 TINY_NS = 10_000  # about what one eager PyTorch operation costs the CPU
 TRAINING_BATCH_NORM = r"batch_norm_(backward|collect_statistics)"  # which torch.compile makes no faster
@@ -25,6 +26,7 @@ _STREAMING_PCT, _COUNTED_STREAMING_PCT = 60, 40
 _LEFT_OF_A_LINK = 0.15  # beside a chain's largest launch: the inputs that it alone reads
 _LEFT_OF_A_LARGEST_REDUCTION = 0.5  # torch.compile writes a faster norm or pooling than PyTorch's own
 _LEAST_PASSED = 0.05  # of two launches' bytes; a reduction passes on less, and all of it must end first
+_SAME_BYTES = 1.1
 _STENCIL_READS = 2  # of each byte from DRAM
 
 _POINTWISE = (families.ELEMENTWISE, families.COPY)
@@ -104,11 +106,13 @@ def _continues(chain: Sequence[Link], later: Link) -> bool:
     if later.is_eager:  # copies in a row convert separate tensors
         return {families.family_of(link.name) for link in (earlier, later)} != {families.COPY}
     # A kernel that comes again begins the next round of a loop.
-    if families.are_siblings(earlier.name, later.name) or any(link.name == later.name for link in chain):
+    if any(link.name == later.name for link in chain):
         return False
-    writer, reader = earlier.traffic, later.traffic
+    writer, reader, siblings = earlier.traffic, later.traffic, families.are_siblings(earlier.name, later.name)
     if not (writer and reader):
-        return True
+        return not siblings
+    if siblings and within(reader.moved / writer.moved, _SAME_BYTES):  # with other bytes, they only share a prefix
+        return False
     # A stencil needs what other threads wrote, so its writer must have ended.
     is_stencil = (later.entry.launch.get("global_load_sectors") or 0) * SECTOR_BYTES >= _STENCIL_READS * reader.read
     return not is_stencil and _passed(writer, reader) >= _LEAST_PASSED * (writer.moved + reader.moved)

@@ -8,10 +8,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ncuinsight.analysis.application.chains import TINY_NS, TRAINING_BATCH_NORM, Link, find_chains, saved_by_fusing
-from ncuinsight.analysis.application.real_time import may_be_filtered
-from ncuinsight.analysis.application.sizing import size_graph, size_saving, whole_ns
+from ncuinsight.analysis.application.real_time import is_filtered, may_be_filtered
+from ncuinsight.analysis.application.sizing import (
+    as_a_stream,
+    size_graph,
+    size_graph_of_a_stream,
+    size_saving,
+    whole_ns,
+)
 from ncuinsight.analysis.repeats import Group
-from ncuinsight.model.estimates import PAYS
+from ncuinsight.model.estimates import PAYS, Estimate
 from ncuinsight.model.findings import Confidence
 from ncuinsight.model.names import families
 from ncuinsight.model.results import KernelResult
@@ -42,6 +48,7 @@ class _Found(NamedTuple):
     launches_saved: float = 0
     chains: Sequence[Sequence[Link]] = ()
     odds: float = 1  # that the remedy applies at all
+    graph_gain: Estimate | None = None
 
 
 def find_patterns(entries: Mapping[Group, KernelResult], step: StepTime) -> list[Pattern]:
@@ -93,12 +100,17 @@ def _waits_for_launches(links: Sequence[Link], step: StepTime) -> _Found | None:
         if gain.speedup < PAYS or step.launches <= step.count:
             return None
         if step.wall_is_traced or step.is_host_bound or (step.idle_pct or 0) < _CLEARLY_IDLE_PCT:
-            return _Found("cuda-graph", "possible", links, odds=_DOUBTFUL)
-        return _Found("cuda-graph", "likely", links)
+            return _Found("cuda-graph", "possible", links, odds=_DOUBTFUL, graph_gain=gain)
+        return _Found("cuda-graph", "likely", links, graph_gain=gain)
     tiny = [link for link in links if link.launch["duration_ns"] < TINY_NS]
-    if _count(tiny) >= LEAST_LAUNCHES and _share_pct(tiny, step) >= LEAST_TINY_PCT:
-        return _Found("cuda-graph", "possible", tiny, odds=_DOUBTFUL)
-    return None
+    if _count(tiny) < LEAST_LAUNCHES or _share_pct(tiny, step) < LEAST_TINY_PCT:
+        return None
+    # One kernel alone is a benchmark's loop, and what a launch costs from Python varies twentyfold.
+    is_program = len({link.name for link in links}) > 1 and not is_filtered(links[0].launch)
+    gain = size_graph_of_a_stream(step) if is_program and step.is_cpp_under_ncu else None
+    if gain and gain.speedup < PAYS:
+        return None
+    return _Found("cuda-graph", "possible", tiny, odds=_DOUBTFUL, graph_gain=gain)
 
 
 def _chains(links: Sequence[Link], step: StepTime) -> _Found | None:
@@ -130,10 +142,10 @@ def _size(found: _Found, step: StepTime) -> Pattern:
     savings = defaultdict[str, float](float)
     for link, saved in found.savings:
         savings[link.name] += saved * link.time_ns
-    gain = size_graph(step)
-    if found.remedy != "cuda-graph":
-        counted = bool(found.chains) and all(link.traffic for link in found.links)
-        gain = size_saving(step, sum(savings.values()), found.launches_saved, counted=counted)
+    if found.remedy == "cuda-graph":
+        gain, step = found.graph_gain, step if step.wall_ns else as_a_stream(step)
+    else:
+        gain = size_saving(step, sum(savings.values()), found.launches_saved)
     if gain and found.chains and found.confidence == "possible":  # they may share no data, or be no neighbours
         gain = replace(gain, low=min(gain.low, 1.0))
     if gain and found.remedy == "fused-optimiser":  # it takes work off both sides

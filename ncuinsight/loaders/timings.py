@@ -117,9 +117,8 @@ def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch,
 
 
 def _are_alike(surveyed: Launch, profiled: Launch) -> bool:
-    if surveyed.block != profiled.block or not (
-        surveyed.has("duration_ns", "grid_size") and profiled.has("duration_ns")
-    ):
+    is_timed = surveyed.has("duration_ns", "grid_size") and profiled.has("duration_ns")
+    if not is_timed or surveyed.block != profiled.block:
         return False
     if not math.isclose(surveyed["grid_size"], profiled.get("grid_size") or 0, rel_tol=_SAME_GRID):
         return False

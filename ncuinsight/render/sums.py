@@ -7,7 +7,7 @@ from ncuinsight.model.catalogue import CATALOGUE
 from ncuinsight.model.quantities import counted, percent
 from ncuinsight.model.report import Results
 from ncuinsight.model.totals import Application
-from ncuinsight.model.triage import Advice, KernelTotal, Pattern, StepTime, Triage
+from ncuinsight.model.triage import CPP_LAUNCH_NS, Advice, KernelTotal, Pattern, StepTime, Triage
 from ncuinsight.render.triage import name_tracer
 
 _DURATION = CATALOGUE["duration_ns"].ncu_names[0]
@@ -37,6 +37,8 @@ def sum_saving(pattern: Pattern, triage: Triage) -> Sum:
         return Sum(f"{note}launching does not explain.", _list_step_times(triage.step))
     saved = [(kernel, pattern.savings_by_kernel.get(kernel.shapes[0].launch.kernel)) for kernel in triage.kernels]
     note = "The saving: a launch that goes saves all its time, and one that stays saves what such kernels typically do."
+    if pattern.remedy == "fuse":
+        note += " A kernel of your own with counters saves the share of its bytes that it passes on or takes over."
     if triage.step and triage.step.wall_ns:
         note += " A step then takes about as long as the slower of the CPU and the GPU."
     return Sum(note, _list_savings(saved))
@@ -69,7 +71,9 @@ def _list_savings(savings: Iterable[tuple[KernelTotal, float | None]]) -> list[t
 
 
 def _list_step_times(step: StepTime) -> list[tuple[str, str]]:
-    return [("wall-clock time", write_ns(step.wall_ns or 0)), ("GPU busy", write_ns(step.busy_ns))]
+    whole = "wall-clock time", write_ns(step.wall_ns or 0)
+    assumed = "CPU time, assumed", f"{write_ns(CPP_LAUNCH_NS)} for each of {step.launches:,} launches"
+    return [whole if step.wall_ns else assumed, ("GPU busy", write_ns(step.busy_ns))]
 
 
 def _keep_first(terms: list[tuple[str, float, float]]) -> list[tuple[str, float, float]]:

@@ -142,3 +142,17 @@ def test_typed_rows_are_versions_only_where_the_table_shows_it(tmp_path, heading
     lines = [f"{row},{8 / place:.2f},{90 - 20 * place},{32 * place}\n" for place, row in enumerate(rows, 1)]
     (tmp_path / "t.csv").write_text(f"{heading},time (ms),occupancy,regs\n{''.join(lines)}")
     assert analyze(tmp_path / "t.csv").results.focus == focus
+
+
+def test_numbers_count_stages_where_the_kernel_between_two_takes_other_parameters():
+    exports = ("copy_trade_loads1", "l1_reuse_w16", "copy_trade_loads64")
+
+    def comparisons(between):
+        names = "verify_1(int *)", between, "verify_3(int *)"
+        frames = [load(FIXTURES / f"{export}.raw.csv").to_frame() for export in exports]
+        frame = pandas.concat(frames, ignore_index=True).assign(
+            source="p", kernel=names, mangled=None, position=range(3)
+        )
+        return len(analyze(frame).results.comparisons)
+
+    assert (comparisons("verify_2(int *, int *)"), comparisons("check(int *, int *)")) == (0, 1)

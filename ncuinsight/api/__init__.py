@@ -11,11 +11,11 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ncuinsight import defaults
 from ncuinsight.analysis.application.real_time import with_real_times
 from ncuinsight.analysis.assemble import Side
+from ncuinsight.analysis.recaptures import join_recaptures
 from ncuinsight.analysis.selection import select
 from ncuinsight.analysis.triage import triage
 from ncuinsight.errors import InputError
@@ -99,9 +99,9 @@ def analyze(
     if step_time_ms is not None and not 0 < step_time_ms < math.inf:
         raise InputError("the step time", f"{step_time_ms:g} ms is no duration", "give milliseconds, such as 12.5")
     with _open(_take(paths), progress) as inputs:
-        side = _side(inputs, kernel, samples)
-        timed = with_real_times(side.selection, step_time_ms and 1e6 * step_time_ms, whole=kernel is None)
-        return Report(triage(replace(side, selection=timed), top))
+        selection = select(join_recaptures(_with_code(inputs, kernel)), kernel)
+        timed = with_real_times(selection, step_time_ms and 1e6 * step_time_ms, whole=kernel is None)
+        return Report(triage(Side(timed, hot_spots=samples), top))
 
 
 def compare(
@@ -148,7 +148,10 @@ def _open(
 
 
 def _side(inputs: OpenInputs, kernel: str | None, samples: bool) -> Side:
-    selection = select(inputs.profile, kernel)
-    if inputs.reports:
-        selection = select(inputs.read_code([group.launches for group in selection.groups]), kernel)
-    return Side(selection, hot_spots=samples)
+    return Side(select(_with_code(inputs, kernel), kernel), hot_spots=samples)
+
+
+def _with_code(inputs: OpenInputs, kernel: str | None) -> Profile:
+    if not inputs.reports:
+        return inputs.profile
+    return inputs.read_code([group.launches for group in select(inputs.profile, kernel).groups])

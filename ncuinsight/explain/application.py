@@ -37,7 +37,7 @@ def describe_application(triage: Triage, conclusion: Conclusion) -> Answer:
         headline = "This input has no kernel times, so it cannot tell which of these kernels matter."
         return Answer(headline, conclusion.confidence, CAPTURE_MORE, tuple(_proof(conclusion)), asks_for_capture=True)
     sentences = _idle(triage.step), _where_time_goes(triage), _what_can_be_gained(conclusion, triage)
-    proof, first = (*_proof_of_step(triage.step), *_proof(conclusion)), conclusion.first
+    proof, first = (*_proof_of_step(triage.step, conclusion.first), *_proof(conclusion)), conclusion.first
     steps = _next_step(conclusion, triage), _capture_unseen(conclusion, triage)
     if conclusion.unseen and isinstance(first, KernelTotal) and not first.most_promising.answer.fix:
         return Answer(" ".join(filter(None, sentences)), "possible", steps[1], proof, asks_for_capture=True)
@@ -155,10 +155,12 @@ def _the_whole(step: StepTime) -> str:
     return "the whole step" if step.wall_ns else "the total kernel time"
 
 
-def _proof_of_step(step: StepTime | None) -> Iterator[Evidence]:
+def _proof_of_step(step: StepTime | None, first: Advice | KernelTotal) -> Iterator[Evidence]:
     if step and step.wall_ns:
         yield Evidence("Time of the trace" if step.wall_is_traced else "Wall-clock time", step.wall_ns, "ns")
         yield Evidence("GPU idle", step.idle_pct or 0, "%")
+    elif step and isinstance(first, Advice) and first.pattern.remedy == "cuda-graph" and first.pattern.estimate:
+        yield Evidence("CPU time to launch, assumed", CPP_LAUNCH_NS * step.launches, "ns")
 
 
 def _proof(conclusion: Conclusion) -> Iterator[Evidence]:
@@ -248,7 +250,9 @@ def _cuda_graph(pattern: Pattern, step: StepTime) -> tuple[str, str, str]:
         how = "stream capture"
     launches = counted(pattern.launches, "launch", "launches")
     each = quantity(pattern.total_ns / pattern.launches, "ns")
-    if step.wall_ns:
+    if step.wall_ns and (step.idle_pct or 0) < _NAMED_IDLE_PCT:
+        summary = f"{launches} average only {each}, and ncu's times can hide the gaps between them."
+    elif step.wall_ns:
         summary = f"The GPU waits for the CPU between {launches}, whose kernels average {each}."
     else:
         summary = f"{launches} average only {each}, so the GPU may be waiting for the CPU between them."

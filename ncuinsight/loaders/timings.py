@@ -14,8 +14,6 @@ _OF_A_SURVEY = {metric.key for metric in launch_metrics.METRICS}
 _SAME_WORK = 1.5  # two runs of one launch differ by less, or else by under the next
 _LEAST_GAP_NS = 3000
 _SAME_GRID = 0.2
-_SAME_TIME, _TIMER_NOISE_NS = 0.1, 500
-_MORE_DETAIL = 1.2  # times the metrics
 
 
 def take_timeline(profiles: Sequence[Profile]) -> tuple[list[Profile], Timeline | None, list[Notice]]:
@@ -38,10 +36,7 @@ def _timeline_of(profile: Profile) -> Timeline | None:
 
 
 def join_surveys(profiles: Sequence[Profile]) -> list[Profile]:
-    """Lend the counters of each profiled launch to those like it in a survey of the program, so that none counts twice.
-
-    A survey has times and shapes alone, or else is a capture of which another repeats a part in more detail.
-    """
+    """Lend the counters of each profiled launch to those like it in a survey, which has times and shapes alone."""
     folders = defaultdict(list)
     for place, profile in enumerate(profiles):
         if profile.launches:
@@ -49,14 +44,10 @@ def join_surveys(profiles: Sequence[Profile]) -> list[Profile]:
     joined = dict(enumerate(profiles))
     for places in folders.values():
         surveys = [place for place in places if all(map(_is_surveyed, profiles[place].launches))]
-        lenders = [place for place in places if place not in surveys]
-        if not surveys:
-            surveys = [max(places, key=lambda place: len(_kernels_of(profiles[place])))]
-            lenders = [place for place in places if _details_a_part(profiles[place], profiles[surveys[0]])]
-        if len(surveys) != 1 or not lenders or order_runs([profiles[place].sources[0] for place in places]):
+        if len(surveys) != 1 or order_runs([profiles[place].sources[0] for place in places]):
             continue
         survey = profiles[surveys[0]]
-        for place in lenders:
+        for place in sorted({*places} - {*surveys}):
             if lent := _lend(profiles[place].launches, survey.launches):
                 joined[surveys[0]] = survey = replace(survey, launches=lent)
                 del joined[place]
@@ -69,32 +60,12 @@ def _is_surveyed(launch: Launch) -> bool:
     )
 
 
-def _kernels_of(profile: Profile) -> set[str]:
-    return {launch.kernel for launch in profile.launches}
-
-
-def _details_a_part(part: Profile, whole: Profile) -> bool:
-    """Tell a second look at some kernels from a new version of them, which has other registers or another time."""
-    if len(part.launches[0].metrics) < _MORE_DETAIL * len(whole.launches[0].metrics):
-        return False
-    return _kernels_of(part) < _kernels_of(whole) and all(
-        any(_is_repeated_by(launch, again) for launch in whole.launches) for again in part.launches
-    )
-
-
-def _is_repeated_by(launch: Launch, again: Launch) -> bool:
-    if (launch.kernel, launch.grid) != (again.kernel, again.grid):
-        return False
-    return _are_alike(launch, again) and math.isclose(
-        launch["duration_ns"], again["duration_ns"], rel_tol=_SAME_TIME, abs_tol=_TIMER_NOISE_NS
-    )
-
-
 def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch, ...]:
     """Give the survey with the counters in it, or nothing if the two have no launch in common."""
     by_name = defaultdict(list)
     for launch in profiled:
-        by_name[launch.kernel].append(launch)
+        if launch.has("duration_ns"):
+            by_name[launch.kernel].append(launch)
     shapes, lent = {(launch.kernel, launch.grid) for launch in survey}, []
     for launch in survey:
         alike = [other for other in by_name[launch.kernel] if _are_alike(launch, other)]
@@ -102,23 +73,13 @@ def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch,
         alike = [other for other in alike if other.grid == launch.grid or (other.kernel, other.grid) not in shapes]
         if alike and not launch.profiled_as:
             lender = min(alike, key=lambda other: abs(other["duration_ns"] - launch["duration_ns"]))
-            launch = replace(
-                lender,
-                metrics={**lender.metrics, "duration_ns": launch["duration_ns"]},
-                source=launch.source,
-                index=launch.index,
-                nvtx=launch.nvtx,
-                device_index=launch.device_index,
-                capture=launch.capture,
-                profiled_as=(lender.source, lender.index),
-            )
+            launch = launch.with_counters_of(lender)
         lent.append(launch)
     return tuple(lent) if any(new is not old for new, old in zip(lent, survey, strict=True)) else ()
 
 
 def _are_alike(surveyed: Launch, profiled: Launch) -> bool:
-    is_timed = surveyed.has("duration_ns", "grid_size") and profiled.has("duration_ns")
-    if not is_timed or surveyed.block != profiled.block:
+    if surveyed.failed or surveyed.block != profiled.block:
         return False
     if not math.isclose(surveyed["grid_size"], profiled.get("grid_size") or 0, rel_tol=_SAME_GRID):
         return False

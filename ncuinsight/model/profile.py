@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ncuinsight.model.catalogue import CATALOGUE, STALL_TITLES
 from ncuinsight.model.instructions import InstructionTable
@@ -128,6 +128,22 @@ class Launch(Struct, frozen=True):
 
     def __getitem__(self, key: str) -> float:
         return self.metrics[key]
+
+    def with_counters_of(self, lender: Launch) -> Launch:
+        """Give a like launch from another run the name, the time and the place of this one."""
+        return replace(
+            lender,
+            kernel=self.kernel,
+            metrics={**lender.metrics, "duration_ns": self["duration_ns"]},
+            source=self.source,
+            index=self.index,
+            nvtx=self.nvtx,
+            device_index=self.device_index,
+            label=self.label,
+            version=self.version,
+            capture=self.capture,
+            profiled_as=lender.profiled_as or (lender.source, lender.index),
+        )
 
     @property
     def stalls(self) -> dict[str, float]:

@@ -64,11 +64,17 @@ def test_with_no_clock_neither_a_benchmarks_loop_nor_a_filtered_capture_is_sized
         assert patterns(part)["cuda-graph"].estimate is None
 
 
-@pytest.mark.parametrize("name", ["small_plate", "few_particles", "more_particles", "larger_plate", "power_method"])
-def test_a_step_that_is_a_graph_already_is_promised_nothing(steps, name):
+@pytest.mark.parametrize("name", ["small_plate", "few_particles", "more_particles", "few_sweeps", "polynomials"])
+@pytest.mark.parametrize("slower", [1, 1.05])
+def test_a_step_that_is_a_graph_already_is_not_told_to_use_one(steps, name, slower):
     launches, times = steps[name]
-    graph = patterns(launches, times["cuda-graph"]).get("cuda-graph")
-    assert graph is None or (graph.confidence == "possible" and (not graph.estimate or graph.estimate.low == 1))
+    assert "cuda-graph" not in patterns(launches, slower * times["cuda-graph"])
+
+
+def test_gaps_that_ncus_times_hide_are_not_promised(steps):
+    launches, times = steps["power_method"]
+    graph = patterns(launches, times["none"])["cuda-graph"]
+    assert (graph.confidence, graph.estimate.low) == ("possible", 1)
 
 
 def test_the_write_backs_that_ncu_does_not_wait_for_are_no_idle_time(steps):

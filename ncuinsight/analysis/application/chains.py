@@ -109,13 +109,14 @@ def _continues(chain: Sequence[Link], later: Link) -> bool:
     if any(link.name == later.name for link in chain):
         return False
     writer, reader, siblings = earlier.traffic, later.traffic, families.are_siblings(earlier.name, later.name)
+    # A stencil needs what other threads wrote, so its writer must have ended.
+    if reader and (later.entry.launch.get("global_load_sectors") or 0) * SECTOR_BYTES >= _STENCIL_READS * reader.read:
+        return False
     if not (writer and reader):
         return not siblings
     if siblings and within(reader.moved / writer.moved, _SAME_BYTES):  # with other bytes, they only share a prefix
         return False
-    # A stencil needs what other threads wrote, so its writer must have ended.
-    is_stencil = (later.entry.launch.get("global_load_sectors") or 0) * SECTOR_BYTES >= _STENCIL_READS * reader.read
-    return not is_stencil and _passed(writer, reader) >= _LEAST_PASSED * (writer.moved + reader.moved)
+    return _passed(writer, reader) >= _LEAST_PASSED * (writer.moved + reader.moved)
 
 
 def _passed(writer: Traffic, reader: Traffic) -> float:

@@ -35,7 +35,7 @@ _NEEDS_NCHW = re.compile("GroupNorm")  # PyTorch converts to NCHW and back aroun
 _SAVED_OF_ADAM, _SAVED_OF_SGD = 0.65, 0.4  # passes over the parameters: 20 become 7, and 8 become 5
 _OPERATIONS_A_PASS = 3  # what one launch over a list of tensors costs the CPU, in ordinary launches
 _DOUBTFUL = 0.5
-_CLEARLY_IDLE_PCT = 10  # with less, the launches may be in a graph already
+_SEEN_IDLE = 0.75  # of what a graph saves; with less, the launches may be in one already
 
 _MULTIPLYING = (families.GEMM, families.CONVOLUTION, families.ATTENTION)
 
@@ -99,7 +99,8 @@ def _waits_for_launches(links: Sequence[Link], step: StepTime) -> _Found | None:
     if gain := size_graph(step):
         if gain.speedup < PAYS or step.launches <= step.count:
             return None
-        if step.wall_is_traced or step.is_host_bound or (step.idle_pct or 0) < _CLEARLY_IDLE_PCT:
+        is_seen = (step.idle_pct or 0) >= _SEEN_IDLE * (100 - 100 / gain.speedup)
+        if step.wall_is_traced or step.is_host_bound or not is_seen:
             return _Found("cuda-graph", "possible", links, odds=_DOUBTFUL, graph_gain=gain)
         return _Found("cuda-graph", "likely", links, graph_gain=gain)
     tiny = [link for link in links if link.launch["duration_ns"] < TINY_NS]

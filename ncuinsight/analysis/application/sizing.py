@@ -18,7 +18,7 @@ _GAP_IN_NCUS_TIME_NS = 500  # of a C++ program's launches
 _GRAPH_START_NS = {True: 12_000, False: 6000}  # with the final wait: from Python, and from C++
 _GRAPH_SLOWER, _GRAPH_FASTER = 1.12, 0.95  # of the kernels' own time, which varies with the clock
 _STREAM_GAP_NS = (1300, 0, 1700)  # what a graph saves of each launch even where the CPU keeps ahead
-_FASTEST_LAUNCH_NS = 2500  # a step with less for each launch is a graph already
+_FASTEST_KERNELS = 0.7  # of their least time; a step that leaves a stream's kernels less is a graph already
 _SLOW_LAUNCH_NS = 5500
 _LOW_POWER, _HIGH_POWER = 0.3, 1.6
 _CPU_DOUBT = 0.4  # times the idle share: what a remedy does to the CPU's time is known less well
@@ -28,15 +28,18 @@ def size_graph(step: StepTime) -> Estimate | None:
     """Size a CUDA graph, which removes the idle time that launching explains. Only a wall-clock time shows that."""
     if step.wall_ns is None:
         return None
-    in_a_stream = step.is_cpp_under_ncu and step.wall_ns >= _FASTEST_LAUNCH_NS * step.launches
+    start_ns = _GRAPH_START_NS[step.from_python] * step.count
+    left_ns = step.wall_ns - start_ns - _STREAM_GAP_NS[0] * step.launches
+    if step.is_cpp_under_ncu and left_ns < _FASTEST_KERNELS * step.least_busy_ns:
+        return Estimate(1, 1, 1, Limit("unseen"))
     busy = step.busy_ns, _GRAPH_SLOWER * step.busy_ns, _GRAPH_FASTER * step.least_busy_ns
     speedups = []
     for cost, busy_ns, gap_ns, saved_ns in zip(_TRACER_COST, busy, _GRAPH_GAP_NS, _STREAM_GAP_NS, strict=True):
         wall_ns = _wall_ns(step, cost)
         gaps_ns = max(0, gap_ns - _GAP_IN_NCUS_TIME_NS * step.is_cpp_under_ncu) * step.launches
-        replay_ns = busy_ns + gaps_ns + _GRAPH_START_NS[step.from_python] * step.count + step.unexplained_ns(wall_ns)
-        if in_a_stream:  # ncu's cold launches may hide the gaps
-            replay_ns = min(replay_ns, wall_ns - saved_ns * step.launches)
+        replay_ns = busy_ns + gaps_ns + start_ns + step.unexplained_ns(wall_ns)
+        if step.is_cpp_under_ncu:  # ncu's cold launches may hide the gaps
+            replay_ns = min(replay_ns, max(wall_ns - saved_ns * step.launches, _FASTEST_KERNELS * step.least_busy_ns))
         speedups.append(wall_ns / replay_ns)
     return Estimate(speedups[0], min(speedups[0], max(1, min(speedups))), max(speedups), Limit("unseen"))
 

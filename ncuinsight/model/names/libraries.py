@@ -82,7 +82,7 @@ _LIBRARIES = {
         namespace=r"c10|at_cuda_detail|sbtopk|mbtopk",
         outermost=r"at|native",
         scheme=r"(vectorized|unrolled|index)_elementwise_kernel|elementwise_kernel_with_index|multi_tensor_apply_kernel"
-        r"|distribution_elementwise_grid_stride_kernel|CatArrayBatchedCopy\w*",
+        r"|distribution_elementwise_grid_stride_kernel|CatArrayBatchedCopy\w*|cunn_\w*SoftMax\w+",
         function=r"softmax_warp_(forward|backward)|unpack_cudnn|conv_depthwise[23]d_\w+",
         signature=r"\*, int, int, int, (const bool \*|bool const\*)|\bPhiloxCudaState\b|PackedTensorAccessor\d*<",
     ),

@@ -44,7 +44,10 @@ class AdviceJson(Struct):
     speedup: Annotated[float | None, added("Of the whole program; null where the input cannot size it.")]
     low: Annotated[float | None, added()]
     high: Annotated[float | None, added()]
-    saving_ns: Annotated[float | None, added("Of the wall-clock time, or else of the kernel time.")]
+    saving_ns: Annotated[
+        float | None,
+        added("Of the wall-clock time; else of the kernel time, or a graph's of an assumed launch time."),
+    ]
     summary: str
     advice: str
     kernels: Annotated[

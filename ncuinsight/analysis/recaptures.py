@@ -24,10 +24,11 @@ def join_recaptures(profile: Profile) -> Profile:
     names = {source: {function_name(launch.kernel) for launch in launches} for source, launches in files.items()}
     whole = max(files, key=lambda source: len(names[source]))
     notices = []
-    for part in [source for source in files if len(names[source]) < _MOST_KERNELS * len(names[whole])]:
+    for part, own in names.items():
+        if not len(own - names[whole]) < len(own & names[whole]) < _MOST_KERNELS * len(names[whole]) or side_of(part):
+            continue
         is_shared = bucket(files[part], lambda launch: function_name(launch.kernel) in names[whole])
-        repeats = not side_of(part) and len(names[part] & names[whole]) > len(names[part] - names[whole])
-        if repeats and (lent := _lend(is_shared[True], files[whole])):
+        if lent := _lend(is_shared[True], files[whole]):
             files[whole], files[part] = lent, is_shared.get(False, [])  # the program's capture may end before those
             message = f"{part} is taken to repeat some launches of {whole}, so it gives them its counters but no time"
             notices.append(Notice("partial-run", f"{message}. If it is a new version, use compare."))

@@ -62,7 +62,8 @@ def _idle(step: StepTime | None) -> str:
     where = ""
     if step.longest_wait and step.longest_wait[0] > step.wall_ns / step.count / 4:
         wait_ns, kernel = step.longest_wait
-        where = f", above all in the {quantity(wait_ns, 'ns')} before {clip(function_name(kernel_name(kernel)), 60)}"
+        wait = quantity(wait_ns, "ns") if wait_ns < step.wall_ns / step.count else "wait"  # a traced step is slower
+        where = f", above all in the {wait} before {clip(function_name(kernel_name(kernel)), 60)}"
     return f"{opening}, far more than launching explains: see what the CPU does{where}."
 
 

@@ -12,7 +12,7 @@ timed() {
 }
 capture() { timed "$1" python3 -m ncuinsight capture -o "$1.zip" -- "${@:2}"; }
 everything() { timed "$1.all" ncu --clock-control none --set full --import-source yes -o "$1.all" "${@:2}"; }
-build() { [ -x "$1" ] || nvcc -O3 -lineinfo -arch=sm_90 -std=c++17 -o "$1" "$programs/$1.cu"; }
+build() { nvcc -O3 -lineinfo -arch=sm_90 -std=c++17 -o "$1" "$programs/$1.cu"; }
 
 for stage; do
     case $stage in

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from ncuinsight.analysis.pairing.matching import bucket
 from ncuinsight.analysis.repeats import configuration_key, group_repeats
+from ncuinsight.analysis.reruns import WHOLE_RUN
 from ncuinsight.model.names.short import function_name
 from ncuinsight.model.profile import Launch, Notice, Profile
 from ncuinsight.model.run_labels import side_of
 
-_MOST_KERNELS = 0.8  # of the program's; a file with more is another run or version of it
 _MORE_DETAIL = 1.2  # times the metrics
 _SAME_TIME, _TIMER_NOISE_NS = 0.1, 500
 
@@ -25,7 +25,7 @@ def join_recaptures(profile: Profile) -> Profile:
     whole = max(files, key=lambda source: len(names[source]))
     notices = []
     for part, own in names.items():
-        if not len(own - names[whole]) < len(own & names[whole]) < _MOST_KERNELS * len(names[whole]) or side_of(part):
+        if not len(own - names[whole]) < len(own & names[whole]) < WHOLE_RUN * len(names[whole]) or side_of(part):
             continue
         is_shared = bucket(files[part], lambda launch: function_name(launch.kernel) in names[whole])
         if lent := _lend(is_shared[True], files[whole]):
@@ -50,8 +50,7 @@ def _lend(part: Sequence[Launch], whole: Sequence[Launch]) -> list[Launch]:
     for launch in whole:
         alike = [other for other in lenders.get(_key(launch), ()) if _details(other, launch)]
         if alike:
-            lender = min(alike, key=lambda other: abs(other["duration_ns"] - launch["duration_ns"]))
-            launch = launch.with_counters_of(lender)
+            launch = launch.with_counters_of(alike)
             used.update(map(id, alike))
         lent.append(launch)
     return lent if len(used) == len(typical) else []

@@ -20,7 +20,7 @@ from ncuinsight.perf.run import Run, ratio, within
 from ncuinsight.perf.work import IN_STEP, SAME_COUNT, compare_work
 
 _SAME_PROGRAM = 0.5  # the share of their kernel names that two runs have in common, at least
-_WHOLE_RUN = 0.8  # a capture with a smaller share of the program's kernels was filtered or cut short
+WHOLE_RUN = 0.8  # a capture with a smaller share of the program's kernels was filtered or cut short
 _ODD_RUN = 1.2  # a run this many times longer than another is worth a warning
 _MOST_TRIED = 64  # programs that a file is tried against, so that thousands of unlike files stay linear
 _FEW_RUNS = 3  # up to here, the range of the runs is the noise of their mean; beyond, the mean is surer than that
@@ -184,7 +184,7 @@ def _keep_whole(files: Sequence[_File]) -> list[_File]:
 def _find_lacking(contents: Sequence[frozenset[Hashable]]) -> set[frozenset[Hashable]]:
     fullest_first = sorted(contents, key=len, reverse=True)
     usual = statistics.mode(found for found in fullest_first if len(found) >= _SAME_PROGRAM * len(fullest_first[0]))
-    return {found for found in contents if found < usual and len(found) < _WHOLE_RUN * len(usual)}
+    return {found for found in contents if found < usual and len(found) < WHOLE_RUN * len(usual)}
 
 
 def pool_reruns(selection: Selection) -> Selection:

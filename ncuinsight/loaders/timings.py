@@ -72,8 +72,7 @@ def _lend(profiled: Sequence[Launch], survey: Sequence[Launch]) -> tuple[Launch,
         # A grid that follows the data may differ between two runs, and then no launch has it.
         alike = [other for other in alike if other.grid == launch.grid or (other.kernel, other.grid) not in shapes]
         if alike and not launch.profiled_as:
-            lender = min(alike, key=lambda other: abs(other["duration_ns"] - launch["duration_ns"]))
-            launch = launch.with_counters_of(lender)
+            launch = launch.with_counters_of(alike)
         lent.append(launch)
     return tuple(lent) if any(new is not old for new, old in zip(lent, survey, strict=True)) else ()
 

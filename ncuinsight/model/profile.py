@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
@@ -129,8 +129,9 @@ class Launch(Struct, frozen=True):
     def __getitem__(self, key: str) -> float:
         return self.metrics[key]
 
-    def with_counters_of(self, lender: Launch) -> Launch:
-        """Give a like launch from another run the name, the time and the place of this one."""
+    def with_counters_of(self, alike: Iterable[Launch]) -> Launch:
+        """Give the nearest in time of another run's like launches, with the name, time and place of this one."""
+        lender = min(alike, key=lambda other: abs(other["duration_ns"] - self["duration_ns"]))
         return replace(
             lender,
             kernel=self.kernel,

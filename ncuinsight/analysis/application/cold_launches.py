@@ -25,7 +25,7 @@ class Traffic(NamedTuple):
 
 
 def traffic_of(launch: Launch) -> Traffic | None:
-    if not all(launch.has(key) for key in _COUNTERS):
+    if not launch.has(*_COUNTERS):
         return None
     read, evicted, stored, l2_bytes, dram_pct = (launch[key] for key in _COUNTERS)
     if not read + evicted:
@@ -36,18 +36,17 @@ def traffic_of(launch: Launch) -> Traffic | None:
     return Traffic(read, written, unwritten, ns_a_byte, read + written <= _USABLE_L2 * l2_bytes)
 
 
-def real_ns(launch: Launch) -> float:
-    """Give the likely time. A launch that overflows L2 also waits for the write-backs of the one before it."""
-    traffic = traffic_of(launch)
-    return _without_ncu(launch, traffic.unwritten * traffic.ns_a_byte if traffic and not traffic.fits_l2 else 0)
+def times_without_ncu(launch: Launch) -> tuple[float, float]:
+    """Give the likely time, and the least.
 
-
-def warm_ns(launch: Launch) -> float:
-    """Give the least time: that of a launch which finds its data in L2, if it fits."""
-    traffic = traffic_of(launch)
-    return _without_ncu(launch, -traffic.read * traffic.ns_a_byte) if traffic and traffic.fits_l2 else real_ns(launch)
-
-
-def _without_ncu(launch: Launch, added_ns: float) -> float:
-    each_ns = launch["duration_ns"]
-    return launch.invocations * max(each_ns - ADDED_BY_NCU_NS + added_ns, _LEAST_REAL_SHARE * each_ns)
+    A launch that overflows L2 also waits for the write-backs of the one before; one that fits may find its data there.
+    """
+    each_ns, traffic = launch["duration_ns"], traffic_of(launch)
+    if not traffic:
+        added = 0.0, 0.0
+    elif traffic.fits_l2:
+        added = 0.0, -traffic.read * traffic.ns_a_byte
+    else:
+        added = (traffic.unwritten * traffic.ns_a_byte,) * 2
+    likely_ns, least_ns = (max(each_ns - ADDED_BY_NCU_NS + added_ns, _LEAST_REAL_SHARE * each_ns) for added_ns in added)
+    return launch.invocations * likely_ns, launch.invocations * least_ns

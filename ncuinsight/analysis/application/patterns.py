@@ -144,14 +144,14 @@ def _size(found: _Found, step: StepTime) -> Pattern:
     for link, saved in found.savings:
         savings[link.name] += saved * link.time_ns
     if found.remedy == "cuda-graph":
-        gain, step = found.graph_gain, step if step.wall_ns else as_a_stream(step)
+        gain, before_ns = found.graph_gain, whole_ns(step if step.wall_ns else as_a_stream(step))
     else:
-        gain = size_saving(step, sum(savings.values()), found.launches_saved)
+        gain, before_ns = size_saving(step, sum(savings.values()), found.launches_saved), whole_ns(step)
     if gain and found.chains and found.confidence == "possible":  # they may share no data, or be no neighbours
         gain = replace(gain, low=min(gain.low, 1.0))
     if gain and found.remedy == "fused-optimiser":  # it takes work off both sides
         gain = replace(gain, low=max(gain.low, 1.0))
-    saving_ns = whole_ns(step) * (1 - 1 / gain.speedup) if gain else None
+    saving_ns = before_ns * (1 - 1 / gain.speedup) if gain else None
     return Pattern(
         remedy=found.remedy,
         confidence=found.confidence,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from ncuinsight.analysis.application.cold_launches import ADDED_BY_NCU_NS, real_ns, warm_ns
+from ncuinsight.analysis.application.cold_launches import ADDED_BY_NCU_NS, times_without_ncu
 from ncuinsight.analysis.repeats import Group, group_repeats
 from ncuinsight.analysis.selection import Selection
 from ncuinsight.model.names.libraries import library_of
@@ -61,8 +61,9 @@ def measure_step(selection: Selection) -> tuple[StepTime | None, list[Notice]]:
     if not selection.input_ns:
         return None, []
     tool, kernel_ns, notices = launches[0].capture.tool, selection.input_ns, []
-    busy_ns = timeline.busy_ns or (sum(map(real_ns, launches)) if tool == "ncu" else kernel_ns)
-    least_busy_ns = sum(map(warm_ns, launches)) if tool == "ncu" else busy_ns
+    busy_ns = least_busy_ns = timeline.busy_ns or kernel_ns
+    if tool == "ncu":
+        busy_ns, least_busy_ns = map(sum, zip(*map(times_without_ncu, launches), strict=True))
     wall_ns = timeline.step_ns and timeline.step_ns * timeline.steps
     cut = not timeline.launches and any(notice.code == "truncated" for notice in selection.profile.warnings)
     if wall_ns and (cut or any(map(is_filtered, launches))):
